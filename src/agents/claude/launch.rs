@@ -1,0 +1,7 @@
+//! Starts Claude Code.
+
+use crate::agents::launch::Launcher;
+
+pub struct Launch;
+
+impl Launcher for Launch {}

@@ -1,0 +1,4 @@
+//! How an agent is started, with or without a handoff.
+
+/// Starts one agent.
+pub trait Launcher: Sync {}

@@ -1,0 +1,7 @@
+//! Starts OpenCode.
+
+use crate::agents::launch::Launcher;
+
+pub struct Launch;
+
+impl Launcher for Launch {}

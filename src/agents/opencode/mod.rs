@@ -1,0 +1,14 @@
+//! OpenCode.
+
+mod history;
+mod launch;
+
+use super::Agent;
+
+pub static AGENT: Agent = Agent {
+    name: "opencode",
+    aliases: &["open-code"],
+    title: "OpenCode",
+    reader: &history::History,
+    launcher: Some(&launch::Launch),
+};

@@ -1,0 +1,105 @@
+//! What every feature is given: the environment, the settings, the project and the data folder.
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use crate::config::{self, Config, Loaded, Overrides};
+use crate::env::Env;
+use crate::error::{Error, IoContext, Result};
+use crate::fs::{self, Audience};
+use crate::platform;
+use crate::project::Project;
+use crate::redact::{Exclusions, Redactor};
+use crate::store::Store;
+
+#[derive(Debug)]
+pub struct Context {
+    pub env: Env,
+    pub project: Project,
+    pub settings: Loaded,
+    warnings: Mutex<Vec<String>>,
+}
+
+impl Context {
+    /// Resolves the project from the working directory, and loads its settings. Creates nothing.
+    pub fn new(env: Env, overrides: &Overrides, agents: &[&str]) -> Result<Self> {
+        let project = Project::containing(env.cwd());
+        let settings = config::load(&env, &project, overrides, agents)?;
+        let warnings = Mutex::new(settings.warnings.clone());
+        Ok(Self {
+            env,
+            project,
+            settings,
+            warnings,
+        })
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.settings.config
+    }
+
+    /// Returns the data folder, after creating it and checking that it is private.
+    pub fn data_dir(&self) -> Result<&Path> {
+        let folder = self.settings.data_dir()?;
+        if !folder.is_symlink() {
+            fs::create_folder(folder, Audience::Owner)?;
+        }
+        let metadata = folder.symlink_metadata().or_cannot("open", folder)?;
+        let (fault, hint) = if metadata.is_symlink() {
+            (
+                "is a symlink",
+                "name the real folder with --data-dir".to_owned(),
+            )
+        } else if same_file::is_same_file(folder, &self.project.worktree).unwrap_or(false) {
+            (
+                "is the project itself",
+                "name another folder with --data-dir".to_owned(),
+            )
+        } else if platform::is_open_to_others(&metadata) {
+            (
+                "is open to other users",
+                format!("run `chmod 700 {}`", folder.display()),
+            )
+        } else {
+            return Ok(folder);
+        };
+        Err(Error::new(
+            format!("the data folder {} {fault}", folder.display()),
+            hint,
+        ))
+    }
+
+    /// Opens a new connection to the store.
+    pub fn open_store(&self) -> Result<Store> {
+        Store::open(self.data_dir()?)
+    }
+
+    /// Returns a redactor for text that belongs to no session.
+    pub fn redactor(&self) -> Redactor {
+        Redactor::new(self.config().security.redaction, Vec::new())
+    }
+
+    /// Returns the paths whose contents never leave, for work done in `worktree`.
+    pub fn exclusions(&self, worktree: &Path) -> Result<Exclusions> {
+        let globs = &self.config().security.excluded_paths;
+        Exclusions::new(
+            worktree,
+            self.env.home(),
+            self.settings.data_dir().ok(),
+            globs,
+        )
+    }
+
+    /// Reports something that was skipped or repaired. The door that called shows it.
+    pub fn warn(&self, warning: impl Into<String>) {
+        let warning = warning.into();
+        let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    pub fn take_warnings(&self) -> Vec<String> {
+        std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}

@@ -1,0 +1,1 @@
+//! Running code and fetching pages.

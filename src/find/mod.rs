@@ -1,0 +1,1 @@
+//! One search over docs, history, notes and repos.

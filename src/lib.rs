@@ -1,0 +1,37 @@
+//! Context Bridge: the shared memory of a developer's coding agents.
+//!
+//! `ARCHITECTURE.md` maps the modules. This library serves the `cb` binary and has no stable API.
+
+// Doors: they parse, call and print.
+pub mod cli;
+pub mod mcp;
+
+// Across features: they compose features, and own no storage.
+pub mod find;
+pub mod handoff;
+
+// Features.
+pub mod agents;
+pub mod caches;
+pub mod docs;
+pub mod exec;
+pub mod history;
+pub mod notes;
+pub mod repos;
+
+// Foundations: they know no feature.
+pub mod budget;
+pub mod config;
+pub mod context;
+pub mod env;
+pub mod error;
+pub mod event;
+pub mod fs;
+pub mod outcome;
+pub mod platform;
+pub mod process;
+pub mod project;
+pub mod redact;
+pub mod search;
+pub mod shell;
+pub mod store;

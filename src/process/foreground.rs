@@ -1,0 +1,1 @@
+//! Running an interactive program in this terminal.

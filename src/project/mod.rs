@@ -1,0 +1,125 @@
+//! Which project a folder belongs to.
+//!
+//! Listing resolves thousands of folders, so this reads git's own pointer files and starts no process.
+
+pub mod git;
+
+use std::path::{Path, PathBuf};
+
+pub use self::git::Git;
+use crate::fs::read_text;
+
+/// A git repository with its worktrees and subfolders, else a plain folder.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Project {
+    /// The main worktree, or the plain folder. This is the project's identity.
+    pub root: PathBuf,
+    /// The top of the checkout that the folder lies in.
+    pub worktree: PathBuf,
+    git_dir: Option<PathBuf>,
+}
+
+impl Project {
+    /// Finds the project of a folder. A folder that is gone belongs to the repository around it.
+    pub fn containing(folder: &Path) -> Self {
+        let folder = folder
+            .ancestors()
+            .find_map(|base| {
+                let rest = folder.strip_prefix(base).ok()?;
+                Some(
+                    dunce::canonicalize(base)
+                        .ok()?
+                        .join(rest)
+                        .components()
+                        .collect(),
+                )
+            })
+            .unwrap_or_else(|| folder.to_owned());
+        folder
+            .ancestors()
+            .find_map(Self::checked_out_at)
+            .unwrap_or_else(|| Self {
+                root: folder.clone(),
+                worktree: folder.clone(),
+                git_dir: None,
+            })
+    }
+
+    fn checked_out_at(top: &Path) -> Option<Self> {
+        let marker = top.join(".git");
+        let (git_dir, root) = if marker.metadata().ok()?.is_dir() {
+            marker.join("HEAD").exists().then_some((marker, None))?
+        } else {
+            let git_dir = follow(&marker, "gitdir:")?;
+            let root = main_worktree(&git_dir, &marker);
+            (git_dir, root)
+        };
+        Some(Self {
+            root: root.unwrap_or_else(|| top.to_owned()),
+            worktree: top.to_owned(),
+            git_dir: Some(git_dir),
+        })
+    }
+
+    pub fn is_git(&self) -> bool {
+        self.git_dir.is_some()
+    }
+
+    /// Returns the identity as it is stored and compared.
+    pub fn key(&self) -> String {
+        self.root.to_string_lossy().into_owned()
+    }
+
+    /// Returns the checked-out branch, if there is one.
+    fn branch(&self) -> Option<String> {
+        let head = pointer(&self.git_dir.as_ref()?.join("HEAD"))?;
+        // With git's reftable format this file holds only a placeholder; see `git::current_branch`.
+        let branch = head
+            .strip_prefix("ref: refs/heads/")
+            .filter(|name| *name != ".invalid")?;
+        Some(branch.to_owned())
+    }
+
+    /// Lists the linked worktrees that git knows of, also those whose folder was deleted.
+    pub fn linked_worktrees(&self) -> Vec<PathBuf> {
+        let entries = std::fs::read_dir(self.root.join(".git/worktrees"))
+            .into_iter()
+            .flatten();
+        entries
+            .flatten()
+            .filter_map(|entry| {
+                let marker = entry.path().join(pointer(&entry.path().join("gitdir"))?);
+                Some(marker.parent()?.to_owned())
+            })
+            .collect()
+    }
+}
+
+/// Returns the repository that a linked worktree belongs to.
+fn main_worktree(git_dir: &Path, marker: &Path) -> Option<PathBuf> {
+    // Any folder can claim to be a worktree, so the repository must point back at it.
+    if follow(&git_dir.join("gitdir"), "")? != marker {
+        return None;
+    }
+    let common = follow(&git_dir.join("commondir"), "")?;
+    if !git_dir.starts_with(&common) {
+        return None;
+    }
+    let is_bare = !common.ends_with(".git");
+    if is_bare {
+        Some(common)
+    } else {
+        common.parent().map(Path::to_owned)
+    }
+}
+
+fn pointer(file: &Path) -> Option<String> {
+    Some(read_text(file, 8192).ok()?.trim().to_owned())
+}
+
+fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
+    let target = file
+        .parent()?
+        .join(pointer(file)?.strip_prefix(prefix)?.trim());
+    dunce::canonicalize(target).ok()
+}

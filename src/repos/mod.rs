@@ -1,0 +1,1 @@
+//! Context and contracts across repositories.

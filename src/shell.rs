@@ -1,0 +1,1 @@
+//! Splits a shell command line into its simple commands.

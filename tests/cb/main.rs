@@ -1,0 +1,15 @@
+//! The one integration test executable. Its tests drive the real `cb`.
+
+pub mod support;
+
+mod budget;
+mod caches;
+mod exec;
+mod launch;
+mod mcp;
+mod notes;
+mod outcomes;
+mod readers;
+mod repos;
+mod search;
+mod secrets;

@@ -1,0 +1,1 @@
+//! Writes sessions as Claude Code does.

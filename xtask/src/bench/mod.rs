@@ -1,0 +1,8 @@
+//! `cargo xtask bench`.
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> anyhow::Result<()> {
+    Ok(())
+}

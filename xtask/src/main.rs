@@ -1,0 +1,23 @@
+//! The project's own tasks: `cargo xtask --help` lists them.
+
+mod agents;
+mod bench;
+mod workspace;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run the real agent CLIs offline against a mock model
+    Agents(agents::Args),
+    /// Measure cb beside its peers
+    Bench(bench::Args),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Agents(args) => agents::run(args),
+        Task::Bench(args) => bench::run(args),
+    }
+}
