@@ -1,16 +1,12 @@
 //! The one token counter and the one packer.
 
-use crate::redact::Redacted;
+mod count;
+mod pieces;
+mod shorten;
+mod vocabulary;
 
-/// Estimates tokens, erring high. Joining texts at line ends never costs more than their sum.
-pub fn count(text: &str) -> usize {
-    text.len().div_ceil(3)
-}
-
-/// Cuts a text to at most `tokens`, keeping its start and end, with a visible mark between.
-pub fn shorten(text: &Redacted, tokens: usize) -> Redacted {
-    text.slice(0..text.floor_char_boundary(tokens.saturating_mul(3)))
-}
+pub use self::count::count;
+pub use self::shorten::shorten;
 
 /// What is left of a budget.
 #[derive(Debug, Clone, Copy)]
