@@ -1,5 +1,7 @@
 //! Everything that differs between Linux, macOS and Windows.
 
+mod signals;
+
 use std::ffi::{OsStr, OsString};
 use std::fs::{DirBuilder, Metadata, OpenOptions, Permissions};
 use std::path::{Path, PathBuf};
@@ -12,6 +14,8 @@ use std::os::unix::{
 };
 
 use process_wrap::std::CommandWrap;
+
+pub use self::signals::SignalRelay;
 
 pub const HOME_VARIABLE: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 pub const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };

@@ -1,7 +1,0 @@
-//! Starts Codex.
-
-use crate::agents::launch::Launcher;
-
-pub struct Launch;
-
-impl Launcher for Launch {}
