@@ -4,12 +4,26 @@ use std::process::ExitCode;
 
 use super::Invocation;
 use crate::error::Result;
+use crate::mcp::{self, Offer};
 
 #[derive(Debug, clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Serve cb's tools to an agent, over MCP on stdin and stdout
+    Mcp {
+        /// Offer these toolsets: search, history, notes, repos, caches, exec, default or all
+        #[arg(long, value_name = "LIST", value_delimiter = ',')]
+        tools: Option<Vec<String>>,
+    },
+}
 
 impl Command {
-    pub fn run(self, _invocation: &Invocation) -> Result<ExitCode> {
-        match self {}
+    pub fn run(self, invocation: &Invocation) -> Result<ExitCode> {
+        let Self::Mcp { tools } = self;
+        let offer = Offer::choose(&invocation.context, tools.as_deref())?;
+        invocation.show_warnings();
+        let console = invocation.console;
+        let warn = move |warning: &str| console.warn(warning);
+        mcp::serve(&invocation.context, offer, warn)?;
+        Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,1 +1,5 @@
-//! Shared notes.
+//! Notes and written handoffs that assistants leave for each other.
+
+mod limits;
+
+pub use self::limits::Limits;

@@ -1,1 +1,4 @@
-//! Tests of mcp.
+//! The MCP server, apart from what its tools do.
+
+mod offer;
+mod protocol;
