@@ -215,7 +215,7 @@ impl Parser<'_> {
         loop {
             while self.eat(" ") || self.eat("\t") || self.eat("\r") || self.eat("\\\n") {}
             let next = self.peek();
-            let closes = next.is_none() || (next == closer && groups == 0);
+            let closes = next.is_none() || next == closer && (groups == 0 || next == Some('`'));
             if !closes && self.redirect(&mut command, &mut delimiters, closer, depth) {
                 continue;
             }
