@@ -6,6 +6,7 @@ pub mod envelope;
 pub mod jsonl;
 pub mod launch;
 mod reader;
+mod shapes;
 
 use self::launch::Launcher;
 pub use self::reader::{

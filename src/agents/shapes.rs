@@ -1,0 +1,215 @@
+//! Shapes that several agents' histories share: patches, task lists, content blocks and errors.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Action, Output, Record, Sink};
+use crate::event::{Channel, Payload, StopReason, Task, TaskStatus};
+
+/// Stands for an image in a message, whose bytes are never kept.
+pub const IMAGE: &str = "[image]";
+
+/// Returns the text from the first `open` to the last `close`.
+pub fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
+    Some(text.split_once(open)?.1.rsplit_once(close)?.0)
+}
+
+/// Returns the first string that an object has under one of several names.
+pub fn string<'a>(object: &'a Value, names: &[&str]) -> Option<&'a str> {
+    names.iter().find_map(|name| object[name].as_str())
+}
+
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// One block of a message or a tool's result, without any bytes that it carries.
+#[derive(Debug, Deserialize)]
+pub struct Block {
+    #[serde(rename = "type", default)]
+    pub kind: String,
+    pub text: Option<String>,
+}
+
+impl Block {
+    pub fn into_text(self) -> Option<String> {
+        let is_image = self.kind.contains("image");
+        self.text.or_else(|| is_image.then(|| IMAGE.to_owned()))
+    }
+}
+
+pub fn text_of(content: super::Content<'_, Block>) -> String {
+    match content {
+        super::Content::Text(text) => text.into_owned(),
+        super::Content::Parts(blocks) => lines(blocks.into_iter().filter_map(Block::into_text)),
+    }
+}
+
+/// Joins texts with newlines. A single one is not copied.
+pub fn lines(texts: impl IntoIterator<Item = String>) -> String {
+    let joined = texts.into_iter().reduce(|all, text| all + "\n" + &text);
+    joined.unwrap_or_default()
+}
+
+/// Reads a list of steps or to-dos.
+pub fn tasks(items: &Value) -> Option<Payload> {
+    let task = |item: &Value| {
+        Some(Task {
+            text: string(item, &["step", "content", "description"])?.to_owned(),
+            status: TaskStatus::deserialize(&item["status"]).unwrap_or_default(),
+        })
+    };
+    let tasks: Option<_> = items.as_array()?.iter().map(task).collect();
+    tasks.map(Payload::Tasks)
+}
+
+pub fn said(content: impl Into<String>, channel: Channel) -> Payload {
+    Payload::User {
+        content: content.into(),
+        channel,
+    }
+}
+
+pub fn answer(question: &str, content: impl Into<String>) -> Payload {
+    let question = question.to_owned();
+    said(content, Channel::Answer { question })
+}
+
+/// Describes a failed request, from its message and whatever code or status came with it.
+pub fn failure(message: &str, code: &str) -> Payload {
+    const LIMITS: [&str; 7] = [
+        "rate limit",
+        "ratelimit",
+        "usage limit",
+        "spend limit",
+        "quota",
+        "too many requests",
+        "resource exhausted",
+    ];
+    let text = format!("{code} {message}").to_lowercase();
+    let text = text.replace(['_', '-'], " ");
+    let is_limit = LIMITS.iter().any(|limit| text.contains(limit))
+        || (text.split(|c: char| !c.is_alphanumeric())).any(|word| word == "429");
+    let reason = if is_limit {
+        StopReason::RateLimit
+    } else {
+        StopReason::Error
+    };
+    Payload::stop(reason, message)
+}
+
+pub fn shell(command: impl Into<String>, cwd: Option<&str>, by_user: bool) -> Action {
+    Action::Shell {
+        command: command.into(),
+        cwd: cwd.map(str::to_owned),
+        by_user,
+    }
+}
+
+pub fn other(name: impl Into<String>, input: impl ToString) -> Action {
+    Action::Other {
+        name: name.into(),
+        input: input.to_string(),
+    }
+}
+
+/// Describes writing a whole file that may have existed before.
+pub fn overwrite(path: &str, content: &str, is_new: bool) -> Action {
+    if is_new {
+        Action::Create {
+            path: path.to_owned(),
+            content: content.to_owned(),
+        }
+    } else {
+        Action::replacement(path, "", content)
+    }
+}
+
+/// Reads the `*** Begin Patch` format of OpenAI's models, which gives one action a file.
+pub fn patch(text: &str) -> Vec<Action> {
+    let mut actions = Vec::new();
+    for line in text.lines().take_while(|line| *line != "*** End Patch") {
+        let Some(header) = line.strip_prefix("*** ") else {
+            let (body, line) = match actions.last_mut() {
+                Some(Action::Create { content, .. }) => {
+                    (content, line.strip_prefix('+').unwrap_or(line))
+                }
+                Some(Action::Edit { diff, .. } | Action::Move { diff, .. }) => (diff, line),
+                _ => continue,
+            };
+            body.extend([line, "\n"]);
+            continue;
+        };
+        let (verb, path) = header.split_once(": ").unwrap_or_default();
+        let path = path.trim().to_owned();
+        let diff = String::new();
+        match verb {
+            "Add File" => actions.push(overwrite(&path, "", true)),
+            "Delete File" => actions.push(Action::Delete { path }),
+            "Update File" => actions.push(Action::Edit { path, diff }),
+            "Move to" => {
+                let edit = actions.pop_if(|last| matches!(last, Action::Edit { .. }));
+                if let Some(Action::Edit { path: from, .. }) = edit {
+                    let to = path;
+                    actions.push(Action::Move { from, to, diff });
+                }
+            }
+            _ => {}
+        }
+    }
+    if actions.is_empty() {
+        actions.push(other("apply_patch", text));
+    }
+    actions
+}
+
+/// Records the actions of one call. The first has the record's own id.
+pub fn record_actions(
+    sink: &mut dyn Sink,
+    record: Record<'_>,
+    actions: impl IntoIterator<Item = Action>,
+    output: Output<'_>,
+) {
+    numbered(record, actions, |record, action| {
+        sink.action(record, action, output);
+    });
+}
+
+/// Records the events of one record. The first has the record's own id.
+pub fn record_events(
+    sink: &mut dyn Sink,
+    record: Record<'_>,
+    payloads: impl IntoIterator<Item = Payload>,
+) {
+    numbered(record, payloads, |record, payload| {
+        sink.event(record, payload);
+    });
+}
+
+fn numbered<T>(
+    record: Record<'_>,
+    items: impl IntoIterator<Item = T>,
+    mut take: impl FnMut(Record<'_>, T),
+) {
+    for (index, item) in items.into_iter().enumerate() {
+        if index == 0 {
+            take(record, item);
+        } else {
+            let id = &format!("{}.{index}", record.id);
+            take(Record { id, ..record }, item);
+        }
+    }
+}
+
+/// Keeps a text among the sink's noted calls until a later record needs it, so that no cursor
+/// has to carry it.
+pub fn set_aside(sink: &mut dyn Sink, key: &str, text: &str) {
+    sink.call(key, other("", text));
+}
+
+pub fn take_back(sink: &mut dyn Sink, key: &str) -> Option<String> {
+    match sink.take_call(key)? {
+        Action::Other { input, .. } => Some(input),
+        _ => None,
+    }
+}
