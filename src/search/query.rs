@@ -1,0 +1,113 @@
+//! What a query asks for. Any text is a query: quotes and operators mean nothing.
+
+use super::analyse::{self, Role, Style};
+
+/// Terms past this many are ignored.
+const MOST_TERMS: usize = 256;
+pub(super) const PART_WEIGHT: f32 = 0.25;
+/// Shared among the query's words, so that a form typed alone decides the ranking, and one inside
+/// a sentence only helps.
+const FORM_WEIGHT: f32 = 3.0;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Query {
+    /// Distinct, in the order of first use.
+    pub terms: Vec<QueryTerm>,
+    /// Neighbouring words, as places in `terms`.
+    pub pairs: Vec<[usize; 2]>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct QueryTerm {
+    pub text: String,
+    pub weight: f32,
+    pub role: Role,
+    /// The word as it was typed, in lower case.
+    pub typed: String,
+}
+
+impl Query {
+    pub fn parse(text: &str) -> Self {
+        let form_weight = FORM_WEIGHT / text.split_whitespace().count().max(1) as f32;
+        let mut query = Self::default();
+        let mut last_word = None;
+        analyse::terms(text, Style::Prose, |term| {
+            let found = QueryTerm {
+                text: term.text.to_owned(),
+                weight: match term.role {
+                    Role::Word => 1.0,
+                    Role::Part => PART_WEIGHT,
+                    Role::Form => form_weight,
+                },
+                role: term.role,
+                typed: analyse::fold(&text[term.span]),
+            };
+            if let Some(place) = query.add(found)
+                && term.role == Role::Word
+                && let Some(before) = last_word.replace(place)
+                && before != place
+                && query.pairs.len() < MOST_TERMS
+                && !query.pairs.contains(&[before, place])
+            {
+                query.pairs.push([before, place]);
+            }
+        });
+        query
+    }
+
+    /// Adds a term, or raises its weight, and returns its place.
+    fn add(&mut self, term: QueryTerm) -> Option<usize> {
+        let Some(place) = self.place_of(&term.text) else {
+            return (self.terms.len() < MOST_TERMS).then(|| {
+                self.terms.push(term);
+                self.terms.len() - 1
+            });
+        };
+        if term.weight > self.terms[place].weight {
+            self.terms[place] = term;
+        }
+        Some(place)
+    }
+
+    pub(super) fn place_of(&self, term: &str) -> Option<usize> {
+        self.terms.iter().position(|known| known.text == term)
+    }
+}
+
+/// Counts how often a pair occurs, from the ascending positions of its two terms in one chunk.
+///
+/// The second follows the first, or both are parts of one identifier.
+pub fn count_pairs(first: &[u32], second: &[u32]) -> u32 {
+    let mut rest = second.iter().peekable();
+    let is_followed = |&&position: &&u32| {
+        while rest.next_if(|&&next| next < position).is_some() {}
+        rest.peek().is_some_and(|&&next| next - position <= 1)
+    };
+    first.iter().filter(is_followed).count() as u32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parts_weigh_less_and_pairs_skip_stop_words() {
+        let query = Query::parse("\"size of the maxPool\" AND pool");
+        let terms: Vec<_> = query.terms.iter().map(|t| (&*t.text, t.weight)).collect();
+        assert_eq!(
+            terms,
+            [
+                ("size", 1.0),
+                ("maxpool", 1.0),
+                ("max", 0.25),
+                ("pool", 1.0)
+            ]
+        );
+        assert_eq!(query.pairs, [[0, 1], [1, 3]]);
+    }
+
+    #[test]
+    fn a_pair_is_in_order_or_inside_one_identifier() {
+        assert_eq!(count_pairs(&[1, 5, 9, 20], &[2, 5, 8, 11]), 2);
+    }
+}

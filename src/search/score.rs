@@ -1,0 +1,267 @@
+//! The scoring formula: BM25 of a chunk and its word pairs, blended with BM25 of its whole file.
+//!
+//! Counts are integers, sums run in the order of the query, and logarithms come from `libm`, so
+//! the same collection gives the same bits on every platform, however it is stored.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+
+const K1: f32 = 1.2;
+const B: f32 = 0.75;
+const PAIR_WEIGHT: f32 = 0.25;
+const CHUNK_SHARE: f32 = 0.6;
+const FILE_SHARE: f32 = 0.4;
+/// What each further chunk of one file counts, against the one before.
+const REPEAT_WEIGHT: f32 = 0.9;
+/// What tool output counts, against conversation and documents.
+const BULK_WEIGHT: f32 = 0.6;
+
+/// The size of one file. Chunks are numbered through all files, in order, from 0.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct FileSize {
+    pub chunks: u32,
+    /// The sum of its chunks' lengths.
+    pub length: u64,
+}
+
+/// A term or pair in one chunk.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Occurrence {
+    pub file: u32,
+    pub chunk: u32,
+    pub count: u32,
+    /// The number of terms in the chunk.
+    pub length: u16,
+    pub is_bulk: bool,
+}
+
+/// Gathers one query's scores. Add its terms in order, then its pairs, then rank.
+#[derive(Debug)]
+pub struct Scores {
+    files: Vec<FileSize>,
+    /// The number of files that have chunks.
+    file_count: usize,
+    total_length: u64,
+    of_chunks: Vec<f32>,
+    of_files: Vec<f32>,
+    is_bulk: Vec<bool>,
+    /// One term's count in each file. Zero between terms.
+    counts: Vec<u32>,
+}
+
+impl Scores {
+    pub fn new(files: Vec<FileSize>) -> Self {
+        let chunks = files.iter().map(|file| file.chunks as usize).sum();
+        Self {
+            file_count: files.iter().filter(|file| file.chunks > 0).count(),
+            total_length: files.iter().map(|file| file.length).sum(),
+            of_chunks: vec![0.0; chunks],
+            of_files: vec![0.0; files.len()],
+            is_bulk: vec![false; chunks],
+            counts: vec![0; files.len()],
+            files,
+        }
+    }
+
+    /// Adds a term, given every chunk that holds it, in any order.
+    pub fn add_term(&mut self, weight: f32, occurrences: &[Occurrence]) {
+        self.add_to_chunks(weight, occurrences);
+        let mut files = Vec::new();
+        for run in occurrences.chunk_by(|a, b| a.file == b.file) {
+            let file = run[0].file as usize;
+            if self.counts[file] == 0 {
+                files.push(file);
+            }
+            self.counts[file] += run.iter().map(|found| found.count).sum::<u32>();
+        }
+        let bm25 = Bm25::new(weight, files.len(), self.file_count, self.total_length);
+        for file in files {
+            let count = std::mem::take(&mut self.counts[file]);
+            self.of_files[file] += bm25.of(count, self.files[file].length as f32);
+        }
+    }
+
+    pub fn add_pair(&mut self, occurrences: &[Occurrence]) {
+        self.add_to_chunks(PAIR_WEIGHT, occurrences);
+    }
+
+    fn add_to_chunks(&mut self, weight: f32, occurrences: &[Occurrence]) {
+        let chunks = self.of_chunks.len();
+        let bm25 = Bm25::new(weight, occurrences.len(), chunks, self.total_length);
+        for found in occurrences {
+            self.of_chunks[found.chunk as usize] += bm25.of(found.count, found.length.into());
+            self.is_bulk[found.chunk as usize] = found.is_bulk;
+        }
+    }
+
+    /// Orders the chunks that matched, after multiplying each file's scores by its `boost`.
+    pub fn rank(self, boost: impl Fn(usize) -> f32) -> Ranking {
+        let mut end = 0;
+        let starts = self.files.iter().map(|file| {
+            end += file.chunks as usize;
+            end - file.chunks as usize
+        });
+        let mut ranking = Ranking {
+            starts: starts.collect(),
+            best_chunk: maximum(&self.of_chunks),
+            best_file: maximum(&self.of_files),
+            scores: self,
+            files: BinaryHeap::new(),
+            opened: HashMap::new(),
+        };
+        let matched = (0..ranking.starts.len()).filter(|&file| ranking.scores.of_files[file] > 0.0);
+        let files = matched.filter_map(|file| {
+            let (best, weight) = (ranking.chunks_of(file).max()?.0, boost(file));
+            let score = f32::from_bits(best) * weight;
+            Some((score.to_bits(), Reverse(file), weight.to_bits()))
+        });
+        ranking.files = files.collect();
+        ranking
+    }
+}
+
+/// Scores are never negative, so their bits sort as they do.
+fn maximum(scores: &[f32]) -> f32 {
+    f32::from_bits(scores.iter().map(|s| s.to_bits()).max().unwrap_or(0))
+}
+
+struct Bm25 {
+    scale: f32,
+    per_length: f32,
+}
+
+impl Bm25 {
+    fn new(weight: f32, matching: usize, all: usize, total_length: u64) -> Self {
+        let odds = (all.saturating_sub(matching) as f32 + 0.5) / (matching as f32 + 0.5);
+        Self {
+            scale: weight * libm::logf(1.0 + odds) * (K1 + 1.0),
+            per_length: K1 * B * all as f32 / total_length.max(1) as f32,
+        }
+    }
+
+    fn of(&self, count: u32, length: f32) -> f32 {
+        let count = count as f32;
+        self.scale * count / (count + K1 * (1.0 - B) + self.per_length * length)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Ranked {
+    pub file: usize,
+    /// The chunk's place in its file, from 0.
+    pub chunk: usize,
+    /// Above 0, and at most 1.
+    pub score: f32,
+    pub is_bulk: bool,
+}
+
+/// The chunks that matched, best first. Ties go to the earlier file, then the earlier chunk.
+#[derive(Debug)]
+pub struct Ranking {
+    scores: Scores,
+    starts: Vec<usize>,
+    best_chunk: f32,
+    best_file: f32,
+    /// The bits of each file's next score, and of the weight that is in it.
+    files: BinaryHeap<(u32, Reverse<usize>, u32)>,
+    /// The chunks that are left, of the files that have given one.
+    opened: HashMap<usize, BinaryHeap<(u32, Reverse<usize>)>>,
+}
+
+impl Ranking {
+    /// Returns the next chunk that `accept` takes. One that it refuses costs its file nothing.
+    pub fn next_accepted<T>(&mut self, mut accept: impl FnMut(Ranked) -> Verdict<T>) -> Option<T> {
+        loop {
+            let (score, Reverse(file), weight) = self.files.pop()?;
+            let mut chunks =
+                (self.opened.remove(&file)).unwrap_or_else(|| self.chunks_of(file).collect());
+            let (_, Reverse(chunk)) = chunks.pop()?;
+            let verdict = accept(Ranked {
+                file,
+                chunk,
+                score: f32::from_bits(score),
+                is_bulk: self.scores.is_bulk[self.starts[file] + chunk],
+            });
+            let (taken, weight) = match verdict {
+                Verdict::Take(value) => (Some(value), f32::from_bits(weight) * REPEAT_WEIGHT),
+                Verdict::Skip => (None, f32::from_bits(weight)),
+                Verdict::SkipFile => continue,
+            };
+            if let Some(&(next, _)) = chunks.peek() {
+                let score = f32::from_bits(next) * weight;
+                (self.files).push((score.to_bits(), Reverse(file), weight.to_bits()));
+                self.opened.insert(file, chunks);
+            }
+            if taken.is_some() {
+                return taken;
+            }
+        }
+    }
+
+    fn chunks_of(&self, file: usize) -> impl Iterator<Item = (u32, Reverse<usize>)> {
+        let Scores {
+            of_chunks,
+            of_files,
+            is_bulk,
+            files,
+            ..
+        } = &self.scores;
+        let range = self.starts[file]..self.starts[file] + files[file].chunks as usize;
+        let of_file = FILE_SHARE * (of_files[file] / self.best_file);
+        let chunks = of_chunks[range.clone()].iter().zip(&is_bulk[range]);
+        (chunks.enumerate().filter(|(_, (own, _))| **own > 0.0)).map(
+            move |(chunk, (own, &is_bulk))| {
+                let score = CHUNK_SHARE * (own / self.best_chunk) + of_file;
+                let weight = if is_bulk { BULK_WEIGHT } else { 1.0 };
+                ((score * weight).to_bits(), Reverse(chunk))
+            },
+        )
+    }
+}
+
+/// What a caller makes of a ranked chunk.
+pub enum Verdict<T> {
+    Take(T),
+    Skip,
+    /// Skip it, and the rest of its file.
+    SkipFile,
+}
+
+impl Iterator for Ranking {
+    type Item = Ranked;
+
+    fn next(&mut self) -> Option<Ranked> {
+        self.next_accepted(Verdict::Take)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_files_second_chunk_yields_to_an_equal_one_elsewhere() {
+        let file = FileSize {
+            chunks: 2,
+            length: 20,
+        };
+        let mut scores = Scores::new(vec![file; 3]);
+        let found = [3, 2, 1, 0].map(|chunk| Occurrence {
+            file: chunk / 2,
+            chunk,
+            count: 1,
+            length: 10,
+            is_bulk: chunk == 3,
+        });
+        scores.add_term(1.0, &found);
+
+        let ranked: Vec<_> = (scores.rank(|_| 1.0))
+            .map(|ranked| (ranked.file, ranked.chunk, ranked.score))
+            .collect();
+
+        assert_eq!(
+            ranked,
+            [(0, 0, 1.0), (1, 0, 1.0), (0, 1, 0.9), (1, 1, 0.6 * 0.9)]
+        );
+    }
+}
