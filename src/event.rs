@@ -1,6 +1,6 @@
 //! The one event model. Every agent's history, and every note, is read into these.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -22,6 +22,8 @@ pub struct Event {
     pub supersedes: Option<u64>,
     pub sensitivity: Sensitivity,
     pub payload: Payload,
+    /// Where the body lies among those stored with it.
+    pub body: Range<usize>,
 }
 
 /// Where a run of events came from.

@@ -28,6 +28,7 @@ pub mod error;
 pub mod event;
 pub mod fs;
 pub mod outcome;
+pub mod parallel;
 pub mod platform;
 pub mod process;
 pub mod project;

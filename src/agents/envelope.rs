@@ -65,6 +65,12 @@ pub fn open(message: &str) -> Option<Opened<'_>> {
     })
 }
 
+/// Returns a handoff without its marks.
+pub fn contents(handoff: &str) -> &str {
+    let (_, rest) = handoff.split_once(']').unwrap_or_default();
+    rest.trim_end_matches(CLOSING).trim()
+}
+
 fn find_mark<'a>(text: &'a str, mark: &str) -> Option<(usize, &'a str, u64)> {
     let start = text.find(mark)?;
     let (inside, _) = text[start + mark.len()..].lines().next()?.split_once(']')?;

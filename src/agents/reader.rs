@@ -30,7 +30,7 @@ pub trait Reader: Sync {
 }
 
 /// One thread: a main conversation, or a subagent's.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Source {
     /// The agent's own id, unique among its threads.
     pub id: String,
@@ -170,6 +170,19 @@ pub enum Action {
 }
 
 impl Action {
+    /// Names the call in one line, without the text that it reads or writes.
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Shell { command, .. } => command.lines().next().unwrap_or_default().into(),
+            Self::Read { path } => format!("read {path}"),
+            Self::Create { path, .. } | Self::Edit { path, .. } => format!("edit {path}"),
+            Self::Delete { path } => format!("delete {path}"),
+            Self::Move { from, to, .. } => format!("move {from} to {to}"),
+            Self::Subagent { task } => format!("subagent: {task}"),
+            Self::Other { name, .. } => name.clone(),
+        }
+    }
+
     /// Describes an edit that replaces one text with another.
     pub fn replacement(path: impl Into<String>, old: &str, new: &str) -> Self {
         let removed = old.lines().map(|line| ["-", line, "\n"]);

@@ -1,1 +1,115 @@
-//! Sessions and their event log.
+//! Sessions, and the log of what happened in each.
+//!
+//! `catalog` lists the agents' threads cheaply and groups them into sessions. `record` reads a
+//! session's threads into the `log`, from where it last stopped.
+
+mod catalog;
+mod log;
+mod record;
+mod session;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub use self::catalog::Scope;
+pub use self::log::{Appender, Draft, Log};
+pub use self::record::{Bookmark, Gaps};
+pub use self::session::{Ending, Session, Status, Thread};
+use crate::agents::{self, Reader, Source};
+use crate::context::Context;
+use crate::error::Result;
+use crate::store::Store;
+
+/// The agent name of notes sessions.
+pub const NOTES: &str = "notes";
+/// The agent name of cb's own events.
+pub const CB: &str = "cb";
+
+/// Every source of history that the settings allow, by name.
+fn readers(context: &Context) -> Vec<(&'static str, &'static dyn Reader)> {
+    let agents = agents::ALL
+        .iter()
+        .filter(|agent| context.config().agent(agent.name).history);
+    agents.map(|agent| (agent.name, agent.reader)).collect()
+}
+
+/// Returns the name of an agent, or of another source, as people write it.
+pub fn title_of(agent: &str) -> &'static str {
+    match agent {
+        NOTES => "Notes",
+        CB => "cb",
+        agent => agents::named(agent).map_or("Another agent", |agent| agent.title),
+    }
+}
+
+/// One source of history, and the threads that it has now, by their ids.
+struct Found {
+    agent: &'static str,
+    reader: &'static dyn Reader,
+    sources: HashMap<String, Source, foldhash::fast::RandomState>,
+}
+
+/// The way to sessions. It holds one connection to the store.
+pub struct History<'a> {
+    context: &'a Context,
+    store: Store,
+    found: Arc<Vec<Found>>,
+}
+
+impl<'a> History<'a> {
+    /// Opens the store, and brings the list of sessions up to date with the agents' histories.
+    pub fn open(context: &'a Context) -> Result<Self> {
+        let mut history = Self::as_stored(context)?;
+        history.refresh()?;
+        Ok(history)
+    }
+
+    /// Opens the store without looking at the agents' histories.
+    pub fn as_stored(context: &'a Context) -> Result<Self> {
+        Ok(Self {
+            context,
+            store: context.open_store()?,
+            found: Arc::default(),
+        })
+    }
+
+    /// Opens another connection that knows the same threads, to be moved to another thread.
+    pub fn fork(&self) -> Result<Self> {
+        Ok(Self {
+            found: Arc::clone(&self.found),
+            ..Self::as_stored(self.context)?
+        })
+    }
+
+    pub fn context(&self) -> &'a Context {
+        self.context
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// Reads what is new in a session's threads, and returns its log.
+    pub fn read(&self, session: &Session) -> Result<Log<'_>> {
+        record::catch_up(self, session)?;
+        self.log(session)
+    }
+
+    /// Returns a session's log as it is stored.
+    pub fn log(&self, session: &Session) -> Result<Log<'_>> {
+        Log::open(self, session)
+    }
+
+    /// Locks a session for adding events.
+    pub fn appender(&self, session: &Session) -> Result<Appender<'_>> {
+        Appender::open(self, session)
+    }
+
+    fn source_of(&self, thread: &Thread) -> Option<(&'static dyn Reader, &Source)> {
+        let found = self
+            .found
+            .iter()
+            .find(|found| found.agent == thread.agent)?;
+        Some((found.reader, found.sources.get(&thread.source_id)?))
+    }
+}

@@ -80,20 +80,45 @@ impl Project {
         Some(branch.to_owned())
     }
 
-    /// Lists the linked worktrees that git knows of, also those whose folder was deleted.
-    pub fn linked_worktrees(&self) -> Vec<PathBuf> {
-        let entries = std::fs::read_dir(self.root.join(".git/worktrees"))
+    /// Tells whether a folder that is gone was one of this repository's worktrees.
+    ///
+    /// git remembers a deleted worktree until it is pruned. After that, the evidence is a folder
+    /// named after the repository, that was on one of its side branches.
+    pub fn had_worktree(&self, folder: &Path, branch: Option<&str>) -> bool {
+        let git_dir = self.root.join(".git");
+        let known = std::fs::read_dir(git_dir.join("worktrees"))
             .into_iter()
-            .flatten();
-        entries
             .flatten()
-            .filter_map(|entry| {
-                let marker = entry.path().join(pointer(&entry.path().join("gitdir"))?);
-                Some(marker.parent()?.to_owned())
-            })
-            .collect()
+            .flatten();
+        let mut markers = known
+            .filter_map(|entry| Some(entry.path().join(pointer(&entry.path().join("gitdir"))?)));
+        if markers.any(|marker| marker.parent().is_some_and(|top| folder.starts_with(top))) {
+            return true;
+        }
+        let Some(name) = self.root.file_name().map(|name| name.to_string_lossy()) else {
+            return false;
+        };
+        let beside = self
+            .root
+            .parent()
+            .and_then(|parent| folder.strip_prefix(parent).ok());
+        let is_named_after = beside
+            .unwrap_or(folder)
+            .iter()
+            .any(|part| part.to_string_lossy().starts_with(&*name));
+        let Some(branch) = branch.filter(|branch| is_named_after && !TRUNKS.contains(branch))
+        else {
+            return false;
+        };
+        let reference = format!("refs/heads/{branch}");
+        git_dir.join(&reference).is_file()
+            || read_text(&git_dir.join("packed-refs"), 64 << 20)
+                .is_ok_and(|packed| packed.lines().any(|line| line.ends_with(&reference)))
     }
 }
+
+/// Branch names that say nothing about which repository they are in.
+const TRUNKS: [&str; 5] = ["main", "master", "develop", "dev", "trunk"];
 
 /// Returns the repository that a linked worktree belongs to.
 fn main_worktree(git_dir: &Path, marker: &Path) -> Option<PathBuf> {

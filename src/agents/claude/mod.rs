@@ -3,7 +3,10 @@
 mod history;
 mod launch;
 
+use std::path::PathBuf;
+
 use super::Agent;
+use crate::env::Env;
 
 pub static AGENT: Agent = Agent {
     name: "claude",
@@ -12,3 +15,9 @@ pub static AGENT: Agent = Agent {
     reader: &history::History,
     launcher: Some(&launch::Launch),
 };
+
+/// Returns the folder of Claude Code's settings and history.
+pub fn home(env: &Env) -> Option<PathBuf> {
+    env.path_var("CLAUDE_CONFIG_DIR")
+        .or_else(|| Some(env.home()?.join(".claude")))
+}

@@ -1,0 +1,58 @@
+//! The secrets known in a session, and the title that must not show them.
+
+use std::collections::BTreeSet;
+
+use rusqlite::{Connection, params};
+
+use crate::error::Result;
+use crate::redact::{Fingerprint, Level, Redactor};
+use crate::store::damaged;
+
+const TITLE_LENGTH: usize = 100;
+
+pub fn load(database: &Connection, session: i64) -> Result<Vec<Fingerprint>> {
+    let mut select =
+        database.prepare_cached("SELECT fingerprint FROM secrets WHERE session = ?")?;
+    let stored = select.query_map([session], |row| row.get::<_, String>(0))?;
+    stored
+        .map(|text| serde_json::from_str(&text?).map_err(damaged))
+        .collect()
+}
+
+pub fn add(database: &Connection, session: i64, found: BTreeSet<&Fingerprint>) -> Result<()> {
+    let mut insert =
+        database.prepare_cached("INSERT INTO secrets VALUES (?, ?) ON CONFLICT DO NOTHING")?;
+    let mut added = 0;
+    for fingerprint in found {
+        added += insert.execute(params![
+            session,
+            serde_json::to_string(fingerprint).map_err(damaged)?
+        ])?;
+    }
+    if added > 0 {
+        let title: String = database.query_row(
+            "SELECT title FROM sessions WHERE key = ?",
+            [session],
+            |row| row.get(0),
+        )?;
+        set_title(database, session, &title)?;
+    }
+    Ok(())
+}
+
+/// Stores the start of a text as a session's title.
+pub fn set_title(database: &Connection, session: i64, text: &str) -> Result<()> {
+    let masked = Redactor::new(Level::Strict, load(database, session)?).text(text);
+    let line = masked
+        .part(masked.trim_start_matches(['#', ' ', '\n']))
+        .one_line(TITLE_LENGTH);
+    // Half a word could be half a secret that is learnt later, and would then not be recognised.
+    let title = match line.strip_suffix('…').and_then(|cut| cut.rsplit_once(' ')) {
+        Some((words, _)) if line.chars().count() == TITLE_LENGTH => format!("{words}…"),
+        _ => line.into_string(),
+    };
+    database
+        .prepare_cached("UPDATE sessions SET title = ? WHERE key = ?")?
+        .execute(params![title, session])?;
+    Ok(())
+}
