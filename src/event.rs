@@ -101,6 +101,8 @@ pub enum Payload {
         change: FileChange,
         path: String,
         previous_path: Option<String>,
+        /// See [`net_effect`].
+        effect: u32,
     },
     /// A tool with no kind of its own. The body is its input.
     ToolCall {
@@ -133,12 +135,13 @@ pub enum Payload {
     Checkpoint(Checkpoint),
     /// A shared note. With next steps, questions or files, a written handoff.
     Note(Note),
+    /// The body is the staged diff, a NUL, and the unstaged diff.
     GitState(Box<GitState>),
     /// The body is the diff.
     GitDiff {
         truncated: bool,
     },
-    /// cb launched an agent with a handoff.
+    /// cb launched an agent with a handoff. The body is its package, as JSON.
     Handoff {
         target_agent: String,
         handoff_id: String,
@@ -236,6 +239,19 @@ impl Payload {
         };
         texts.into_iter().map(String::as_str).collect()
     }
+}
+
+/// Sums up a diff so that edits which undo each other add up to zero, wrapping around.
+pub fn net_effect(diff: &str) -> u32 {
+    diff.lines().fold(0, |sum: u32, line| {
+        let hash = |text: &str| xxhash_rust::xxh3::xxh3_64(text.trim_end().as_bytes()) as u32;
+        match line.split_at_checked(1) {
+            _ if line.starts_with("+++ ") || line.starts_with("--- ") => sum,
+            Some(("+", text)) => sum.wrapping_add(hash(text)),
+            Some(("-", text)) => sum.wrapping_sub(hash(text)),
+            _ => sum,
+        }
+    })
 }
 
 /// How the user's words reached the agent.

@@ -63,6 +63,20 @@ impl Console {
         })
     }
 
+    /// Prints JSON values as one array, a value a line, without holding them all.
+    pub fn print_array(&self, values: impl Iterator<Item = Result<Redacted>>) -> Result<()> {
+        let mut separator = "[\n";
+        for value in values {
+            self.print_raw(safe!("{}{}", separator, value?).as_bytes())?;
+            separator = ",\n";
+        }
+        self.print_raw(if separator == ",\n" {
+            b"\n]\n"
+        } else {
+            b"[]\n"
+        })
+    }
+
     /// Prints bytes as they are. Only for output that is raw by design, such as a cache's answer.
     pub fn print_raw(&self, bytes: &[u8]) -> Result<()> {
         let mut stdout = io::stdout().lock();

@@ -6,6 +6,9 @@ mod mcp;
 mod note;
 mod repo;
 mod search;
+mod sessions;
+mod show;
+pub mod table;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -24,7 +27,7 @@ use crate::error::{Error, IoContext, Result};
 #[command(name = "cb", version)]
 pub struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     #[command(flatten)]
     global: Global,
 }
@@ -60,6 +63,10 @@ struct Global {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// List sessions, newest first
+    Sessions(sessions::Args),
+    /// Show a session, or some of its events in full
+    Show(show::Args),
     #[command(flatten)]
     Search(search::Command),
     #[command(flatten)]
@@ -102,6 +109,7 @@ pub fn main() -> ExitCode {
             context: context.into(),
             console,
         };
+        let command = command.unwrap_or_else(|| Command::Sessions(sessions::Args::default()));
         let result = dispatch(command, &invocation);
         invocation.show_warnings();
         result
@@ -116,6 +124,8 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command, invocation: &Invocation) -> Result<ExitCode> {
     match command {
+        Command::Sessions(args) => args.run(invocation),
+        Command::Show(args) => args.run(invocation),
         Command::Search(command) => command.run(invocation),
         Command::Note(command) => command.run(invocation),
         Command::Repo(command) => command.run(invocation),

@@ -7,6 +7,7 @@ mod catalog;
 mod log;
 mod record;
 mod session;
+pub mod view;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -39,6 +40,15 @@ pub fn title_of(agent: &str) -> &'static str {
         NOTES => "Notes",
         CB => "cb",
         agent => agents::named(agent).map_or("Another agent", |agent| agent.title),
+    }
+}
+
+/// Returns the stored name of an agent that a user typed, or of the notes.
+pub fn source_named(name: &str) -> Result<&'static str> {
+    if name.eq_ignore_ascii_case(NOTES) {
+        Ok(NOTES)
+    } else {
+        agents::named(name).map(|agent| agent.name)
     }
 }
 

@@ -106,6 +106,14 @@ impl History<'_> {
         ))
     }
 
+    /// Returns every session's id, so that ids can be shortened without becoming ambiguous.
+    pub fn ids(&self) -> Result<Vec<String>> {
+        let mut select = self.store.prepare_cached("SELECT id FROM sessions")?;
+        Ok(select
+            .query_map([], |row| row.get(0))?
+            .collect::<Result<_, _>>()?)
+    }
+
     /// Returns a session as it is now, or `None` once it is forgotten.
     pub fn by_key(&self, key: i64) -> Result<Option<Session>> {
         Ok(self.select("key = ?", [key])?.pop())

@@ -12,6 +12,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rusqlite::{Connection, OptionalExtension};
+use uuid::Uuid;
 
 pub use self::append::{Appender, Draft};
 pub(super) use self::ledger::Choice;
@@ -82,6 +83,12 @@ impl<'a> Log<'a> {
 
     pub fn secrets(&self) -> &[Fingerprint] {
         &self.secrets
+    }
+
+    /// Returns an id for an event that is unique among all sessions, and never changes.
+    pub fn event_id(&self, number: u64) -> Uuid {
+        let hash = xxhash_rust::xxh3::xxh3_128_with_seed(self.session.id.as_bytes(), number);
+        uuid::Builder::from_custom_bytes(hash.to_le_bytes()).into_uuid()
     }
 
     /// Tells whether an event still stands: it was neither rewound nor replaced.
@@ -165,7 +172,14 @@ impl<'a> Log<'a> {
                 exclusions.screen_output(command, cwd.as_deref().map_or(worktree, Path::new), &body)
             }
             Payload::ToolResult { .. } => exclusions.screen_output("", worktree, &body),
-            Payload::GitDiff { .. } | Payload::GitState(_) => exclusions.screen_diff(&body),
+            Payload::GitDiff { .. } | Payload::GitState(_) => {
+                let screen = |diff: &str| {
+                    exclusions
+                        .screen_diff(diff)
+                        .map_or(diff.into(), |screened| screened.kept)
+                };
+                return Ok(body.split('\0').map(screen).collect::<Vec<_>>().join("\0"));
+            }
             _ => None,
         };
         Ok(screened.map_or(body, |screened| screened.kept))

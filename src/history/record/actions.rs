@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::recorder::Recorder;
 use crate::agents::{Action, Output, Record};
-use crate::event::{FileChange, Payload};
+use crate::event::{FileChange, Payload, net_effect};
 use crate::outcome::{self, Outcome};
 use crate::redact::Screened;
 
@@ -62,14 +62,21 @@ impl Recorder<'_, '_> {
             };
             return self.error(record, &format!("{verb} {path}"), output.text, is_excluded);
         }
+        let body = if is_excluded { "" } else { &body };
+        let effect = if change == FileChange::Modified {
+            net_effect(body)
+        } else {
+            0
+        };
         self.emit(
             record,
             Payload::File {
                 change,
                 path,
                 previous_path,
+                effect,
             },
-            if is_excluded { "" } else { &body },
+            body,
             is_excluded,
         );
     }

@@ -51,6 +51,29 @@ impl Gaps {
 }
 
 impl History<'_> {
+    /// Reports the records of a session that could not be understood, and returns their number.
+    pub fn warn_of_gaps(&self, session: &Session) -> Result<u64> {
+        let mut total = 0;
+        for thread in self.threads(session)? {
+            let Bookmark { path, gaps, .. } = self.bookmark(session, &thread)?;
+            total += gaps.total();
+            if let Some(problem) = thread.problem {
+                self.context.warn(problem);
+            } else if gaps.total() > 0 {
+                let damaged = (gaps.damaged > 0).then(|| format!("{} damaged", gaps.damaged));
+                let unknown = gaps
+                    .unknown
+                    .iter()
+                    .map(|(kind, count)| format!("{count} of unknown type `{kind}`"));
+                let counts: Vec<String> = damaged.into_iter().chain(unknown).collect();
+                let place = path.unwrap_or(thread.native_id);
+                self.context
+                    .warn(format!("skipped records in {place}: {}", counts.join(", ")));
+            }
+        }
+        Ok(total)
+    }
+
     pub fn bookmark(&self, session: &Session, thread: &Thread) -> Result<Bookmark> {
         let mut select = self.store.prepare_cached(
             "SELECT bookmark FROM bookmarks WHERE session = ? AND agent = ? AND source_id = ?",

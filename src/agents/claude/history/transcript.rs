@@ -43,10 +43,11 @@ impl Format for Transcript {
             // Other types are free to use the same field names in other ways.
             Err(error) => {
                 let Kind { kind } = serde_json::from_str(text)?;
+                other(&kind, sink);
                 return if CONVERSATION.contains(&&*kind) {
                     Err(error)
                 } else {
-                    Ok(other(&kind, sink))
+                    Ok(())
                 };
             }
         };
