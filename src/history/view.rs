@@ -259,7 +259,7 @@ pub fn text(payload: &Payload, redactor: &Redactor) -> Redacted {
         }
         Payload::Command {
             command,
-            exit_code: Some(code @ (..0 | 1..)),
+            exit_code: Some(code @ (..=-1 | 1..)),
             ..
         } => safe!("$ {}\n(exit code {})", mask(command), code),
         Payload::Command { command, .. } => safe!("$ {}", mask(command)),
