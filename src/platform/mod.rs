@@ -15,7 +15,7 @@ use std::os::unix::{
 
 use process_wrap::std::CommandWrap;
 
-pub use self::signals::SignalRelay;
+pub use self::signals::{SignalRelay, on_termination};
 
 pub const HOME_VARIABLE: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 pub const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };

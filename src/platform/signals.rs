@@ -1,4 +1,4 @@
-//! Waiting for a child while the signals that would end cb go to the child instead.
+//! The signals that would end cb: passing them on to a child, or finishing work first.
 
 use std::io;
 use std::process::{Child, ExitStatus};
@@ -15,9 +15,7 @@ cfg_select! {
         impl SignalRelay {
             /// Starts catching signals. Do it before the child starts, so that none is missed.
             pub fn install() -> io::Result<Self> {
-                let ignored = ignored_signals();
-                let endings = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter();
-                let caught = endings.filter(|signal| ignored & (1 << (signal - 1)) == 0);
+                let caught = unless_ignored([SIGHUP, SIGINT, SIGQUIT, SIGTERM]);
                 SignalsInfo::new(caught.chain([SIGCHLD])).map(Self)
             }
 
@@ -54,11 +52,12 @@ cfg_select! {
             })
         }
 
-        /// Returns the mask of signals that cb was started to ignore, as by `nohup`. Only Linux tells.
-        fn ignored_signals() -> u64 {
+        /// Leaves out the signals that cb was started to ignore, as by `nohup`. Only Linux tells.
+        fn unless_ignored(signals: impl IntoIterator<Item = i32>) -> impl Iterator<Item = i32> {
             let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
             let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-            mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0)
+            let ignored = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+            signals.into_iter().filter(move |signal| ignored.unwrap_or(0) & (1 << (signal - 1)) == 0)
         }
     }
     _ => {
@@ -76,4 +75,16 @@ cfg_select! {
             }
         }
     }
+}
+
+/// Runs `then` on a thread of its own when cb is told to end. Windows gives no such notice.
+pub fn on_termination(then: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    cfg_select! {
+        unix => {
+            let mut signals = signal_hook::iterator::Signals::new(unless_ignored([SIGHUP, SIGINT, SIGTERM]))?;
+            std::thread::spawn(move || signals.forever().next().map(|_| then()));
+        }
+        _ => drop(then),
+    }
+    Ok(())
 }
