@@ -32,18 +32,19 @@ impl AppServer {
         Ok(server)
     }
 
-    /// Loads a thread, or starts a new one, and returns its id.
-    pub fn open_thread(&mut self, id: Option<&str>) -> Route<String> {
-        let opened = match id {
-            Some(id) => self.call(
-                "thread/resume",
-                json!({"threadId": id, "excludeTurns": true}),
-            )?,
-            // The folder is the server's own. Naming one can make Codex record it as trusted.
-            None => self.call("thread/start", json!({}))?,
-        };
-        let id = opened["thread"]["id"].as_str().map(str::to_owned);
+    /// Starts a thread with `settings` over the user's config, and returns its id.
+    pub fn start_thread(&mut self, settings: &Value) -> Route<String> {
+        // The folder is the server's own. Naming one can make Codex record it as trusted.
+        let started = self.call("thread/start", json!({"config": settings}))?;
+        let id = started["thread"]["id"].as_str().map(str::to_owned);
         Ok(id.ok_or_else(|| "`codex app-server` named no thread".to_owned())?)
+    }
+
+    /// Loads a thread. This fails for a minute after the terminal UI has left it, because Codex's
+    /// daemon still holds it.
+    pub fn load_thread(&mut self, id: &str, settings: &Value) -> Route {
+        let params = json!({"threadId": id, "config": settings, "excludeTurns": true});
+        self.call("thread/resume", params).map(drop)
     }
 
     /// Adds to what the model will see, without starting a turn.

@@ -5,9 +5,13 @@
 
 mod app_server;
 mod dialogue;
+mod settings;
 
 use self::app_server::AppServer;
 use crate::agents::launch::{self, Launcher, Program, Route};
+
+/// These choose a server or a provider, which a thread begun by cb would not have.
+const ELSEWHERE: &[&str] = &["--remote", "--cloud", "--oss", "--local-provider"];
 
 pub struct Launch;
 
@@ -28,8 +32,8 @@ fn unattended(program: &Program<'_>, launch: &mut launch::Launch) -> Route {
     launch.args(request.arguments);
     if let Some(id) = request.resume {
         program.confirm(&["exec"], &["resume"])?;
-        // Codex's daemon keeps a thread to itself for a while after the terminal UI has left it.
-        AppServer::start(program)?.open_thread(Some(id))?;
+        // Finds out now whether the thread is free, while a fresh start is still possible.
+        AppServer::start(program)?.load_thread(id, &settings::overrides(request)?)?;
         launch.args(["resume", id, "-"]);
     }
     if let Some(briefing) = request.briefing {
@@ -43,8 +47,17 @@ fn in_terminal(program: &Program<'_>, launch: &mut launch::Launch) -> Route {
     let request = program.request;
     if let Some(briefing) = request.briefing {
         program.confirm(&[], &["resume"])?;
+        if let Some(option) = ELSEWHERE.iter().find(|option| program.user_gave(&[option])) {
+            return Err(
+                format!("Codex's terminal UI cannot take a handoff with `{option}`").into(),
+            );
+        }
+        let settings = settings::overrides(request)?;
         let mut server = AppServer::start(program)?;
-        let id = server.open_thread(request.resume)?;
+        let id = match request.resume {
+            Some(id) => server.load_thread(id, &settings).map(|()| id.to_owned())?,
+            None => server.start_thread(&settings)?,
+        };
         server.add_user_message(&id, briefing.handoff)?;
         launch.args(["resume", &id, briefing.prompt]);
         launch.native_id = Some(id);
