@@ -3,15 +3,8 @@
 //! Unattended, it takes the handoff as its input. The terminal UI refuses any input, so there the
 //! prompt mentions private files that hold the handoff, and Gemini CLI puts them into the message.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
-
+use crate::agents::Source;
 use crate::agents::launch::{self, Briefing, Launcher, Program, Route, escape_mentions};
-use crate::agents::{Source, entries};
-use crate::context::Context;
-use crate::error::{IoContext, Result};
-use crate::fs::{self, Audience};
-use crate::platform;
 use crate::redact::Redacted;
 
 const SESSION_CHOOSERS: &[&str] = &["--session-id", "--session-file", "--resume", "-r"];
@@ -33,7 +26,7 @@ impl Launcher for Launch {
             }
             Some(_) if request.resume.is_some() => {
                 let reason = "Gemini CLI's terminal UI sends its first prompt without a resumed session's history";
-                return Err(reason.to_owned().into());
+                return Err(reason.into());
             }
             Some(briefing) => attach(program, launch, briefing)?,
             None => {}
@@ -62,56 +55,19 @@ fn is_mention(before: &str, after: &str) -> bool {
 
 fn attach(program: &Program<'_>, launch: &mut launch::Launch, briefing: Briefing<'_>) -> Route {
     program.confirm(&[], &["--prompt-interactive", "--include-directories"])?;
-    let folder = private_folder(program.request.context, program.request.cwd)?;
+    let folder = program.private_folder()?;
     if folder.to_string_lossy().contains(',') {
-        return Err(
-            "Gemini CLI cannot read from the data folder, whose path has a comma"
-                .to_owned()
-                .into(),
-        );
+        return Err("Gemini CLI cannot read from the data folder, whose path has a comma".into());
     }
     let mut prompt = briefing.prompt.to_string();
-    for (index, lines) in short_lines(briefing.handoff).chunks(FILE_LINES).enumerate() {
-        // Gemini CLI attaches files in the order of their names.
-        let prefix = format!("{}-handoff-{index:03}-", std::process::id());
-        let write = || {
-            let mut file = tempfile::Builder::new()
-                .prefix(&prefix)
-                .suffix(".md")
-                .tempfile_in(&folder)?;
-            file.write_all(Redacted::join(lines, "\n").as_bytes())?;
-            Ok(file.into_temp_path())
-        };
-        let path = write().or_cannot("write to", &folder)?;
+    for lines in short_lines(briefing.handoff).chunks(FILE_LINES) {
+        let path = launch.add_file(&folder, ".md", &Redacted::join(lines, "\n"))?;
         // The name alone is found in the folder, and needs no quoting.
         prompt += &format!(" @{}", path.file_name().unwrap_or_default().display());
-        launch.files.push(path);
     }
     launch.command.arg("--include-directories").arg(folder);
     launch.args(["--prompt-interactive", &prompt]);
     Ok(())
-}
-
-/// Returns an empty folder, but for the files of launches that are still running from `cwd`.
-///
-/// Gemini CLI asks whether to trust it. Its name stays the same, so that one answer is enough.
-fn private_folder(context: &Context, cwd: &Path) -> Result<PathBuf> {
-    let hash = xxhash_rust::xxh3::xxh3_64(cwd.as_os_str().as_encoded_bytes());
-    let folder = context
-        .data_dir()?
-        .join("launch")
-        .join(format!("{hash:016x}"));
-    fs::create_folder(&folder, Audience::Owner)?;
-    for entry in entries(context, &folder) {
-        let name = entry.file_name();
-        let owner = name
-            .to_str()
-            .and_then(|name| name.split_once("-handoff-")?.0.parse().ok());
-        if owner.is_some_and(platform::has_ended) {
-            fs::if_exists(std::fs::remove_file(entry.path())).or_cannot("remove", &entry.path())?;
-        }
-    }
-    Ok(folder)
 }
 
 /// Breaks over-long lines, after a space where there is one.

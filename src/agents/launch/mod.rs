@@ -3,11 +3,12 @@
 //! A handoff never travels in the arguments or the environment, where other users could read it and
 //! the system limits its size. No route changes the agent's settings or widens its permissions.
 
+mod files;
 mod help;
 mod mentions;
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Seek, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -88,11 +89,7 @@ fn plan(request: &Request<'_>) -> Route<Launch> {
         .briefing
         .is_some_and(|briefing| briefing.handoff.len() > HANDOFF_LIMIT)
     {
-        return Err(
-            "the handoff is over 1 MiB, the most that cb sends to an agent"
-                .to_owned()
-                .into(),
-        );
+        return Err("the handoff is over 1 MiB, the most that cb sends to an agent".into());
     }
     if let Some(id) = request.resume {
         let sources = agent.reader.discover(context);
@@ -123,7 +120,7 @@ fn plan(request: &Request<'_>) -> Route<Launch> {
 pub struct Launch {
     pub(super) command: Command,
     pub(super) native_id: Option<String>,
-    pub(super) files: Vec<TempPath>,
+    files: Vec<TempPath>,
 }
 
 impl Launch {
@@ -168,6 +165,12 @@ pub enum Obstacle {
 impl From<String> for Obstacle {
     fn from(reason: String) -> Self {
         Self::Unconfirmed(reason)
+    }
+}
+
+impl From<&str> for Obstacle {
+    fn from(reason: &str) -> Self {
+        Self::Unconfirmed(reason.to_owned())
     }
 }
 
@@ -222,23 +225,8 @@ impl Program<'_> {
     /// Stops a resume if the user's own arguments choose a session.
     pub(super) fn leave_choice_to_user(&self, choosers: &[&str]) -> Route {
         if self.user_gave(choosers) {
-            return Err("the arguments after `--` choose a session"
-                .to_owned()
-                .into());
+            return Err("the arguments after `--` choose a session".into());
         }
-        Ok(())
-    }
-
-    /// Makes `text` the agent's input, from a file that has no name and so cannot be left behind.
-    pub(super) fn feed(&self, launch: &mut Launch, text: &Redacted) -> Route {
-        let folder = self.request.context.data_dir()?;
-        let write = || {
-            let mut file = tempfile::tempfile_in(folder)?;
-            file.write_all(text.as_bytes())?;
-            file.rewind()?;
-            Ok(file)
-        };
-        launch.command.stdin(write().or_cannot("write to", folder)?);
         Ok(())
     }
 }

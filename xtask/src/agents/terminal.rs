@@ -1,20 +1,23 @@
 //! `cb` in a real terminal, which tmux provides.
 
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
 use super::agent::Agent;
 use super::lab::Lab;
 use super::model::{Request, Step};
 
-const PATIENCE: Duration = Duration::from_secs(180);
-const REPLY: &str = "Picking this up now";
+const PATIENCE: Duration = Duration::from_secs(120);
+const REPLIES: [&str; 2] = ["Picking this up now", "I heard you"];
+const TYPED: &str = "Carry on please";
 
-/// Runs `cb continue` in a terminal until the agent's UI shows the model's reply. Then closes the
-/// terminal, waits for cb to record that, and returns what the model was sent.
+/// Runs `cb continue` in a terminal, and answers the agent's first reply on the keyboard. Then
+/// closes the terminal, waits for cb to record that, and returns the model's first request.
 pub fn continue_in(lab: &Lab, agent: Agent, options: &[&str]) -> Result<Request> {
-    lab.model.script(vec![Step::Say(REPLY.into())]);
+    lab.model
+        .script(REPLIES.map(|reply| Step::Say(reply.into())).into());
     // The shell keeps the last screen there if cb ends early.
     let script = r#"cb "$@"; echo "cb ended with $?"; sleep 600"#;
     let start = [
@@ -34,23 +37,45 @@ pub fn continue_in(lab: &Lab, agent: Agent, options: &[&str]) -> Result<Request>
         &[&start[..], &["continue", "--to", agent.name()], options].concat(),
     )?;
 
+    wait_to_see(lab, REPLIES[0])?;
+    if matches!(agent, Agent::Claude | Agent::Gemini) {
+        // Declines Claude Code's offer of its auto mode, and Gemini CLI's to trust cb's folder.
+        press(lab, "Escape")?;
+    }
+    press(lab, TYPED)?;
+    wait_to_see(lab, TYPED)?;
+    press(lab, "Enter")?;
+    wait_to_see(lab, REPLIES[1])?;
+
+    // Agents write their history a moment after they show it.
+    sleep(Duration::from_secs(2));
+    lab.run("tmux", &["kill-server"])?;
+    let has_ended = || lab.run("pgrep", &["--full", "^cb continue"]).is_err();
+    ensure!(wait_until(has_ended), "cb outlived its terminal");
+    let mut requests = lab.model.requests_of(agent)?;
+    requests[1].has(&["[cb handoff ", TYPED])?;
+    Ok(requests.remove(0))
+}
+
+fn press(lab: &Lab, keys: &str) -> Result<()> {
+    // The UIs take keys that come close together for a paste.
+    sleep(Duration::from_secs(2));
+    lab.run("tmux", &["send-keys", keys]).map(drop)
+}
+
+fn wait_to_see(lab: &Lab, text: &str) -> Result<()> {
     let screen = || lab.run("tmux", &["capture-pane", "-p"]).unwrap_or_default();
     wait_until(|| {
-        [REPLY, "cb ended"]
+        [text, "cb ended"]
             .iter()
             .any(|text| screen().contains(text))
     });
-    if !screen().contains(REPLY) {
-        bail!("{agent} never showed the model's reply:\n{}", screen());
-    }
-    // Agents write their history a moment after they show it.
-    std::thread::sleep(Duration::from_secs(2));
-    lab.run("tmux", &["kill-server"])?;
-    let is_running = || lab.run("pgrep", &["--full", "^cb continue"]).is_ok();
-    if !wait_until(|| !is_running()) {
-        bail!("cb outlived its terminal");
-    }
-    Ok(lab.model.requests_of(agent)?.remove(0))
+    ensure!(
+        screen().contains(text),
+        "the terminal never showed `{text}`:\n{}",
+        screen()
+    );
+    Ok(())
 }
 
 fn wait_until(is_done: impl Fn() -> bool) -> bool {
@@ -59,7 +84,7 @@ fn wait_until(is_done: impl Fn() -> bool) -> bool {
         if started.elapsed() > PATIENCE {
             return false;
         }
-        std::thread::sleep(Duration::from_millis(500));
+        sleep(Duration::from_millis(500));
     }
     true
 }

@@ -37,7 +37,7 @@ impl AppServer {
         // The folder is the server's own. Naming one can make Codex record it as trusted.
         let started = self.call("thread/start", json!({"config": settings}))?;
         let id = started["thread"]["id"].as_str().map(str::to_owned);
-        Ok(id.ok_or_else(|| "`codex app-server` named no thread".to_owned())?)
+        Ok(id.ok_or("`codex app-server` named no thread")?)
     }
 
     /// Loads a thread. This fails for a minute after the terminal UI has left it, because Codex's
