@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fmt::{self, Display};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
@@ -107,6 +107,15 @@ impl Folder {
         Self::chosen(&self.resolve(path)?)
     }
 
+    /// Opens a folder that a setting names. One inside the checkout must not be a link out of it.
+    pub fn configured(checkout: &Path, path: &Path) -> Result<Self> {
+        if lies_in(checkout, path) {
+            Self::chosen(checkout)?.subfolder(path)
+        } else {
+            Self::chosen(path)
+        }
+    }
+
     /// Opens the context folder of the repo at `root`.
     pub fn context_of(root: &Path) -> Result<Self> {
         Self::chosen(root)?.subfolder(CONTEXT)
@@ -204,6 +213,12 @@ impl Folder {
         contents.documents.sort();
         Ok(contents)
     }
+}
+
+/// Tells whether a path is spelt as one inside a folder.
+pub fn lies_in(folder: &Path, path: &Path) -> bool {
+    let rest = path.strip_prefix(folder);
+    rest.is_ok_and(|rest| !rest.components().any(|part| part == Component::ParentDir))
 }
 
 pub fn read_document(file: &Path) -> Result<Option<String>> {

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::folder::{CONTEXT, CONTRACTS, Folder};
+use same_file::Handle;
+
+use super::folder::{CONTEXT, CONTRACTS, Folder, lies_in};
 use super::manifest;
 use super::registry::{self, Registry, Repo, path_variable, typed_path};
 use crate::context::Context;
@@ -64,14 +66,14 @@ impl<'a> Here<'a> {
 
     pub(super) fn context_folder(&self) -> Result<Folder> {
         match &self.custom_context {
-            Some(folder) => Folder::chosen(folder),
+            Some(folder) => Folder::configured(&self.context.project.worktree, folder),
             None => Folder::context_of(&self.root),
         }
     }
 
     pub(super) fn contracts_folder(&self) -> Result<Folder> {
         match &self.custom_contracts {
-            Some(folder) => Folder::chosen(folder),
+            Some(folder) => Folder::configured(&self.context.project.worktree, folder),
             None => self.context_folder()?.subfolder(CONTRACTS),
         }
     }
@@ -80,7 +82,13 @@ impl<'a> Here<'a> {
     pub(super) fn unusual_contracts(&self) -> Option<PathBuf> {
         let in_context = || Some(self.custom_context.as_ref()?.join(CONTRACTS));
         let usual = self.root.join(CONTEXT).join(CONTRACTS);
-        (self.custom_contracts.clone().or_else(in_context)).filter(|folder| *folder != usual)
+        let folder = self.custom_contracts.clone().or_else(in_context)?;
+        let real = Folder::chosen(&folder).map(|real| real.path().to_owned());
+        (folder != usual).then(|| {
+            real.ok()
+                .filter(|_| !lies_in(&self.root, &folder))
+                .unwrap_or(folder)
+        })
     }
 
     pub(super) fn declared_name(&self) -> Option<String> {
@@ -104,9 +112,7 @@ impl<'a> Here<'a> {
         let place = place_of(&self.root);
         let entry = candidates()
             .find(|repo| repo.root == place || repo.root == self.root)
-            .or_else(|| {
-                candidates().find(|repo| repo.root.is_absolute() && place_of(&repo.root) == place)
-            })
+            .or_else(|| self.find_alias(&place, candidates()))
             .or(named);
         if let Some(repo) = entry {
             return Identity {
@@ -123,6 +129,29 @@ impl<'a> Here<'a> {
             },
             entry => Identity { name, entry },
         }
+    }
+
+    /// Finds an entry whose path leads here through a symlink, or names another worktree.
+    fn find_alias<'r>(
+        &self,
+        place: &Path,
+        repos: impl Iterator<Item = &'r Repo>,
+    ) -> Option<&'r Repo> {
+        let project = Project::containing(&self.root);
+        let has_worktrees =
+            project.root != project.worktree || project.root.join(".git/worktrees").exists();
+        // Every search in an unregistered repo gets here, and resolving each path is the slow way.
+        let own = Handle::from_path(&self.root)
+            .ok()
+            .filter(|_| !has_worktrees);
+        repos
+            .filter(|repo| repo.root.is_absolute())
+            .find(|repo| match &own {
+                Some(own) => {
+                    Handle::from_path(repo.root.join(".")).is_ok_and(|other| other == *own)
+                }
+                None => place_of(&repo.root) == place,
+            })
     }
 }
 

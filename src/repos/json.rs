@@ -27,7 +27,7 @@ pub fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T> {
     })
 }
 
-pub fn write(path: &Path, object: &Object, audience: Audience) -> Result<()> {
+pub fn write(path: &Path, object: &Object) -> Result<()> {
     let mut bytes = serde_json::to_vec_pretty(object).expect("a JSON object can be serialised");
     bytes.push(b'\n');
     if bytes.len() as u64 > SIZE_LIMIT {
@@ -37,7 +37,7 @@ pub fn write(path: &Path, object: &Object, audience: Audience) -> Result<()> {
         );
         return Err(Error::new(message, "keep long text in context files"));
     }
-    fs::write_atomic(path, &bytes, audience)
+    fs::write_atomic(path, &bytes, Audience::Ordinary)
 }
 
 /// Returns the object under `key`, after putting an empty one in place of anything else.

@@ -32,7 +32,7 @@ pub fn update(here: &Here, patch: Object) -> Result<Object> {
     let lock = Lock::acquire(&folder.resolve(".manifest.lock")?, PATIENCE)?;
     let mut manifest = read_in(&folder)?.unwrap_or_else(initial);
     merge(&mut manifest, patch);
-    json::write(&folder.resolve(FILE)?, &manifest, Audience::Ordinary)?;
+    json::write(&folder.resolve(FILE)?, &manifest)?;
     drop(lock);
     log::record(here, Subject::Manifest, SUMMARY.to_owned());
     Ok(manifest)

@@ -9,12 +9,12 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::folder::{CONTEXT, CONTRACTS, Folder};
+use super::folder::{CONTEXT, CONTRACTS, Folder, lies_in};
 use super::json::{self, Object};
 use super::wsl::Side;
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::fs::{Audience, Lock};
+use crate::fs::Lock;
 
 /// How long a writer waits for another.
 pub(super) const PATIENCE: Duration = Duration::from_secs(10);
@@ -94,7 +94,7 @@ impl<'a> Ecosystem<'a> {
         let before = entry.clone();
         let result = edit(&registry, entry)?;
         if *entry != before {
-            json::write(&file, &document, Audience::Owner)?;
+            json::write(&file, &document)?;
         }
         Ok(result)
     }
@@ -224,11 +224,14 @@ impl Repo {
     pub(super) fn contracts_folder(&self) -> Result<Folder> {
         match &self.custom_contracts {
             None => self.context_folder()?.subfolder(CONTRACTS),
-            Some(path) if path.starts_with(&self.root) => {
-                self.reach(&self.root)?;
-                Folder::chosen(&self.root)?.subfolder(path)
+            Some(path) => {
+                self.reach(if lies_in(&self.root, path) {
+                    &self.root
+                } else {
+                    path
+                })?;
+                Folder::configured(&self.root, path)
             }
-            Some(path) => self.reach(path).and_then(|()| Folder::chosen(path)),
         }
     }
 

@@ -229,7 +229,7 @@ fn stamp(path: &Path, now: Timestamp) -> (u64, Timestamp) {
         .ok()
         .and_then(|time| Timestamp::try_from(time).ok());
     let modified = modified.unwrap_or(now);
-    let is_settled = now.duration_since(modified).abs() > SETTLING_TIME;
+    let is_settled = now.duration_since(modified) > SETTLING_TIME;
     (
         if is_settled {
             fs::stamp(&metadata)
