@@ -7,6 +7,7 @@ pub mod cli;
 pub mod mcp;
 
 // Across features: they compose features, and own no storage.
+pub mod demo;
 pub mod find;
 pub mod handoff;
 

@@ -25,6 +25,24 @@ pub fn prompt(session: &Redacted, through: u64) -> Redacted {
     )
 }
 
+/// Respells the marks in a quoted text, so that it can neither end a handoff nor start one.
+pub fn defuse(text: &Redacted) -> Redacted {
+    let respellings = [
+        (OPENING, "[cb-handoff "),
+        (PROMPT, "[cb-continue "),
+        (CLOSING, "[end of cb-handoff]"),
+    ];
+    respellings
+        .into_iter()
+        .fold(text.clone(), |text, (mark, inert)| {
+            if text.contains(mark) {
+                text.replace(mark, inert)
+            } else {
+                text
+            }
+        })
+}
+
 /// A message that holds a handoff or cb's prompt.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Opened<'a> {

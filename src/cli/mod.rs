@@ -2,9 +2,12 @@
 
 mod cache;
 pub mod console;
+mod continue_;
+mod demo;
 mod mcp;
 mod note;
 mod repo;
+mod run;
 mod search;
 mod sessions;
 mod show;
@@ -63,6 +66,12 @@ struct Global {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Carry a session on in another agent
+    Continue(continue_::Args),
+    /// Start an agent in a new session, and record what it changes
+    Run(run::Args),
+    /// Show a real handoff, made from a built-in sample
+    Demo,
     /// List sessions, newest first
     Sessions(sessions::Args),
     /// Show a session, or some of its events in full
@@ -124,6 +133,9 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command, invocation: &Invocation) -> Result<ExitCode> {
     match command {
+        Command::Continue(args) => args.run(invocation),
+        Command::Run(args) => args.run(invocation),
+        Command::Demo => demo::run(invocation),
         Command::Sessions(args) => args.run(invocation),
         Command::Show(args) => args.run(invocation),
         Command::Search(command) => command.run(invocation),

@@ -1,1 +1,270 @@
-//! The handoff.
+//! The handoff: what the next agent must know, within a budget, the same bytes for the same input.
+//!
+//! `digest` reduces the log, `sections` words it as items, `said` and `pack` choose what fits, and
+//! `frame` opens and closes it. `launch` takes it to an agent.
+
+pub mod cues;
+pub mod digest;
+mod frame;
+mod item;
+pub mod launch;
+mod pack;
+mod package;
+mod repository;
+mod said;
+mod sections;
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use self::digest::{Digest, Known};
+use self::item::Item;
+use self::pack::Packed;
+pub use self::repository::Place;
+use self::repository::Repository;
+use self::said::Words;
+use self::sections::{Material, SharedNote};
+use crate::budget;
+use crate::error::{Error, Result};
+use crate::history::{History, Session, Thread};
+use crate::redact::{self, Redacted, Redactor};
+use crate::safe;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Request<'a> {
+    pub budget: usize,
+    /// The name of the agent that gets it.
+    pub target: &'a str,
+    /// The thread that is resumed, which gets only what is new to it.
+    pub resumed: Option<&'a Thread>,
+}
+
+#[derive(Debug)]
+pub struct Handoff {
+    pub id: String,
+    /// The session as it was when the handoff was made.
+    pub session: Session,
+    pub place: Place,
+    pub text: Redacted,
+    pub tokens: usize,
+    /// How many secrets of each kind are masked in the text.
+    pub masks: BTreeMap<Redacted, usize>,
+    pub omissions: Vec<Redacted>,
+    package: Value,
+    redactor: Redactor,
+}
+
+impl Handoff {
+    /// Reads what is new in a session, and builds its handoff. Nothing is recorded.
+    pub fn build(history: &History<'_>, session: &Session, request: Request<'_>) -> Result<Self> {
+        let context = history.context();
+        let place = Place::of(context, session);
+        let (read, repository) = std::thread::scope(|scope| {
+            let repository = scope.spawn(|| Repository::read(context, &place.project));
+            let read = history.read(session).and_then(|log| {
+                let known = request
+                    .resumed
+                    .map(|thread| Known::by(&log, &thread.agent, &thread.native_id))
+                    .transpose()?;
+                Ok((Digest::of(&log, known.as_ref())?, log))
+            });
+            (
+                read,
+                repository
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
+        });
+        let ((digest, log), repository) = (read?, repository?);
+        let session = log.session();
+        let unreadable = history.warn_of_gaps(session)?;
+        if digest.is_empty() {
+            return Err(nothing_to_hand_off(history, session)?);
+        }
+
+        let notes = digest.notes.news().map(|(at, note)| SharedNote {
+            number: Some(at.number),
+            time: at.time,
+            note: note.clone(),
+        });
+        let secrets = [log.secrets(), &repository.secrets].concat();
+        let redactor = Redactor::new(context.config().security.redaction, secrets);
+        let material = Material {
+            log: &log,
+            digest: &digest,
+            place: &place,
+            repository: &repository,
+            notes: notes.collect(),
+            unanswered: unanswered_calls(history, session, &digest)?,
+            drift: Vec::new(),
+            redactor: &redactor,
+        };
+        let draft = Draft {
+            id: redactor.text(&session.id),
+            words: Words::new(&digest.said, &redactor),
+            items: material.items()?,
+            material: &material,
+            is_resumed: request.resumed.is_some(),
+            unreadable,
+        };
+        let (text, packed, omissions) = draft
+            .compose(request.budget)
+            .ok_or_else(|| draft.too_small(request.budget))?;
+        let hash = blake3::Hasher::new()
+            .update(request.target.as_bytes())
+            .update(text.as_bytes())
+            .finalize();
+        let id = uuid::Builder::from_custom_bytes(hash.as_bytes().as_chunks().0[0])
+            .into_uuid()
+            .to_string();
+        let package = package::build(&material, &packed, &id, request.target);
+        Ok(Self {
+            id,
+            session: session.clone(),
+            tokens: budget::count(&text),
+            masks: redact::masks_in(&text),
+            text,
+            omissions,
+            package,
+            place,
+            redactor,
+        })
+    }
+
+    /// Returns the package as JSON, with the text under `prompt`.
+    pub fn to_json(&self) -> Redacted {
+        let mut package = self.package.clone();
+        package["prompt"] = (*self.text).into();
+        package["tokens"] = self.tokens.into();
+        package["masked"] = self
+            .masks
+            .iter()
+            .map(|(kind, count)| serde_json::json!({"kind": kind, "count": count}))
+            .collect();
+        package["left_out"] = self.omissions.iter().map(|phrase| &**phrase).collect();
+        self.redactor.json(&package)
+    }
+
+    /// Says in a line how large it is, what it masks and what it leaves out.
+    pub fn summary(&self) -> Redacted {
+        let masks = self.masks.iter().map(|(kind, count)| {
+            if *count == 1 {
+                kind.clone()
+            } else {
+                safe!("{} {}", count, kind)
+            }
+        });
+        let or_nothing = |list: Redacted| {
+            if list.is_empty() {
+                "nothing".into()
+            } else {
+                list
+            }
+        };
+        let omissions = ["tool output".into()]
+            .into_iter()
+            .chain(self.omissions.iter().cloned());
+        safe!(
+            "{} tokens. Masked: {}. Left out: {}.",
+            self.tokens,
+            or_nothing(Redacted::join(masks, ", ")),
+            Redacted::join(omissions, "; ")
+        )
+    }
+}
+
+/// A handoff before anything is cut.
+struct Draft<'a> {
+    id: Redacted,
+    material: &'a Material<'a>,
+    words: Words,
+    items: Vec<Item>,
+    is_resumed: bool,
+    unreadable: u64,
+}
+
+impl Draft<'_> {
+    fn compose(&self, budget: usize) -> Option<(Redacted, Packed<'_>, Vec<Redacted>)> {
+        let mut opening = frame::opening(self.material, &self.id, self.is_resumed);
+        opening.push(if self.words.is_empty() {
+            ""
+        } else {
+            frame::WORDS_HEADING
+        });
+        let mut room = budget
+            .checked_sub(budget::count(&opening) + budget::count(&frame::closing(&self.id, &[])))?;
+        // The closing names what was left out, so its size is known only after packing.
+        loop {
+            let packed = pack::pack(&self.words, &self.items, budget, room)?;
+            let omissions = frame::omissions(self.material, &packed, self.unreadable);
+            let text = safe!(
+                "{}{}{}{}",
+                opening,
+                packed.words.text,
+                packed.render_items(),
+                frame::closing(&self.id, &omissions)
+            );
+            match budget::count(&text).saturating_sub(budget) {
+                0 => return Some((text, packed, omissions)),
+                excess => room = room.checked_sub(excess.max(room / 200))?,
+            }
+        }
+    }
+
+    fn too_small(&self, budget: usize) -> Error {
+        const STEP: usize = 50;
+        let needed = (budget / STEP + 1..)
+            .map(|steps| steps * STEP)
+            .find(|budget| self.compose(*budget).is_some());
+        let needed = needed.unwrap_or_default();
+        Error::new(
+            format!(
+                "a budget of {budget} tokens is too small: this session needs at least {needed}"
+            ),
+            format!(
+                "give a budget of {needed} or more; from 2000 on there is room for the open work too"
+            ),
+        )
+    }
+}
+
+fn unanswered_calls(
+    history: &History<'_>,
+    session: &Session,
+    digest: &Digest,
+) -> Result<Vec<String>> {
+    let Some(end) = digest.end.as_ref().filter(|end| end.at.is_new) else {
+        return Ok(Vec::new());
+    };
+    let threads = history.threads(session)?;
+    let last = threads
+        .iter()
+        .find(|thread| thread.agent == end.agent && thread.native_id == end.thread);
+    let bookmark = last
+        .map(|thread| history.bookmark(session, thread))
+        .transpose()?
+        .unwrap_or_default();
+    Ok(bookmark
+        .pending
+        .iter()
+        .map(|(_, action)| action.describe())
+        .collect())
+}
+
+fn nothing_to_hand_off(history: &History<'_>, session: &Session) -> Result<Error> {
+    let problem = history
+        .threads(session)?
+        .into_iter()
+        .find_map(|thread| thread.problem);
+    Ok(match problem {
+        Some(problem) => Error::new(
+            problem,
+            "check the file, or upgrade cb; `cb sessions` lists the other sessions",
+        ),
+        None => Error::new(
+            format!("session {} has no message to hand off", session.id),
+            "choose another with --session; `cb sessions` lists them",
+        ),
+    })
+}

@@ -7,9 +7,11 @@ mod catalog;
 mod log;
 mod record;
 mod session;
+mod snapshot;
 pub mod view;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use self::catalog::Scope;
@@ -76,11 +78,20 @@ impl<'a> History<'a> {
 
     /// Opens the store without looking at the agents' histories.
     pub fn as_stored(context: &'a Context) -> Result<Self> {
-        Ok(Self {
+        Ok(Self::with_store(context, context.open_store()?))
+    }
+
+    /// Like [`History::as_stored`], on a connection that a server keeps between calls.
+    pub fn with_store(context: &'a Context, store: Store) -> Self {
+        Self {
             context,
-            store: context.open_store()?,
+            store,
             found: Arc::default(),
-        })
+        }
+    }
+
+    pub fn into_store(self) -> Store {
+        self.store
     }
 
     /// Opens another connection that knows the same threads, to be moved to another thread.
@@ -113,6 +124,15 @@ impl<'a> History<'a> {
     /// Locks a session for adding events.
     pub fn appender(&self, session: &Session) -> Result<Appender<'_>> {
         Appender::open(self, session)
+    }
+
+    /// Returns the folder of a session's handoffs that were saved as files.
+    pub fn saved_handoffs(&self, session: &Session) -> Result<PathBuf> {
+        // The id of a notes session is a branch's name, which can hold anything.
+        let name = session
+            .id
+            .replace(|c: char| !c.is_alphanumeric() && c != '-' && c != '_', "_");
+        Ok(self.context.data_dir()?.join("handoffs").join(name))
     }
 
     fn source_of(&self, thread: &Thread) -> Option<(&'static dyn Reader, &Source)> {

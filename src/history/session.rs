@@ -31,11 +31,13 @@ pub struct Session {
     pub event_count: u64,
     /// Whether the agents' histories hold more than the log.
     pub is_behind: bool,
+    /// The number of secrets that are followed in it. Text that was masked before it grew may show one.
+    pub secret_count: u32,
 }
 
 impl Session {
     pub(super) const COLUMNS: &str = "key, id, project, worktree, cwd, branch, title, agent, created_at, \
-        updated_at, ending, status, runner, event_count, is_behind";
+        updated_at, ending, status, runner, event_count, is_behind, secret_count";
 
     pub(super) fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
         let path = |index| {
@@ -62,6 +64,7 @@ impl Session {
             status,
             event_count: row.get::<_, i64>(13)?.cast_unsigned(),
             is_behind: row.get(14)?,
+            secret_count: row.get(15)?,
         })
     }
 

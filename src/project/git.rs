@@ -3,7 +3,7 @@
 //! A repository's own config can name programs that `status` and `diff` then run, and a checkout is
 //! untrusted, so each of those settings is switched off here.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -44,7 +44,7 @@ pub struct Printed {
     pub truncated: bool,
 }
 
-/// Read-only access to one worktree.
+/// Access to one worktree. Only the demo writes through it, in a repository of its own.
 #[derive(Debug)]
 pub struct Git<'a> {
     env: &'a Env,
@@ -54,22 +54,38 @@ pub struct Git<'a> {
 }
 
 impl<'a> Git<'a> {
-    /// Returns `None` for a plain folder.
-    pub fn open(env: &'a Env, project: &'a Project) -> Result<Option<Self>> {
-        if !project.is_git() {
-            return Ok(None);
-        }
+    /// Makes a folder a new repository, on the branch `main`.
+    pub fn init(env: &Env, folder: &Path) -> Result<()> {
+        let project = Project {
+            root: folder.into(),
+            worktree: folder.into(),
+            git_dir: None,
+        };
+        Git::guarded(env, &project)?
+            .run(&["init", "--quiet", "--initial-branch=main"], 4096)
+            .map(drop)
+    }
+
+    fn guarded(env: &'a Env, project: &'a Project) -> Result<Self> {
         let program = process::find(env, "git")
             .ok_or_else(|| Error::new("git was not found", "install git, or add it to PATH"))?;
         let settings = SAFE_SETTINGS
             .map(|(key, value)| (key.to_owned(), value))
             .into();
-        let mut git = Self {
+        Ok(Self {
             env,
             project,
             program,
             settings,
-        };
+        })
+    }
+
+    /// Returns `None` for a plain folder.
+    pub fn open(env: &'a Env, project: &'a Project) -> Result<Option<Self>> {
+        if !project.is_git() {
+            return Ok(None);
+        }
+        let mut git = Self::guarded(env, project)?;
         let config = git.run(
             &["config", "--list", "--name-only", "--show-scope", "-z"],
             1 << 20,
@@ -94,7 +110,7 @@ impl<'a> Git<'a> {
         Ok(Some(git))
     }
 
-    /// Runs a subcommand that only reads, and returns at most `limit` bytes of its output.
+    /// Runs a subcommand, and returns at most `limit` bytes of its output.
     pub fn run(&self, arguments: &[&str], limit: usize) -> Result<Printed> {
         let limits = Limits {
             time: TIME_LIMIT,
@@ -145,7 +161,11 @@ impl<'a> Git<'a> {
             command.env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
         let worktree = &self.project.worktree;
-        command.current_dir(worktree).env("GIT_WORK_TREE", worktree);
+        command.current_dir(worktree);
+        if self.project.is_git() {
+            // Outranks `core.worktree`, which could point anywhere.
+            command.env("GIT_WORK_TREE", worktree);
+        }
         command.envs([
             ("GIT_NO_LAZY_FETCH", "1"),
             ("GIT_ALLOW_PROTOCOL", ""),

@@ -3,6 +3,7 @@
 //! Listing resolves thousands of folders, so this reads git's own pointer files and starts no process.
 
 pub mod git;
+pub mod state;
 
 use std::path::{Path, PathBuf};
 

@@ -112,9 +112,7 @@ pub fn read_ends(path: &Path, format: &mut impl Format, sink: &mut dyn Sink) -> 
             if start > head {
                 lines.next()?;
             }
-            while let Some(line) = lines.next()? {
-                translate(line, format, sink);
-            }
+            translate_all(lines, format, sink)?;
             if start == head || window >= GLANCE_LIMIT || !sink.wants_more() {
                 return Ok(());
             }
@@ -122,6 +120,26 @@ pub fn read_ends(path: &Path, format: &mut impl Format, sink: &mut dyn Sink) -> 
         }
     };
     read().or_cannot("read", path)
+}
+
+/// Reads a stream to its end, whether or not the sink has enough.
+pub fn read_rest(
+    stream: impl Read,
+    format: &mut impl Format,
+    sink: &mut dyn Sink,
+) -> io::Result<()> {
+    translate_all(Lines::new(stream, READ_BUFFER), format, sink)
+}
+
+fn translate_all(
+    mut lines: Lines<impl Read>,
+    format: &mut impl Format,
+    sink: &mut dyn Sink,
+) -> io::Result<()> {
+    while let Some(line) = lines.next()? {
+        translate(line, format, sink);
+    }
+    Ok(())
 }
 
 /// Returns the number of bytes in the lines that were read.

@@ -106,6 +106,15 @@ impl History<'_> {
         ))
     }
 
+    /// Returns the key of the session that an agent's own id belongs to.
+    pub fn linked_to(&self, native_id: &str) -> Result<Option<i64>> {
+        let select = "SELECT session FROM links WHERE native_id = ? AND session IS NOT NULL";
+        Ok(self
+            .store
+            .query_row(select, [native_id], |row| row.get(0))
+            .optional()?)
+    }
+
     /// Returns every session's id, so that ids can be shortened without becoming ambiguous.
     pub fn ids(&self) -> Result<Vec<String>> {
         let mut select = self.store.prepare_cached("SELECT id FROM sessions")?;

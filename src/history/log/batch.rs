@@ -117,7 +117,7 @@ impl Open {
     }
 }
 
-fn pack(bytes: &[u8]) -> io::Result<Vec<u8>> {
+pub fn pack(bytes: &[u8]) -> io::Result<Vec<u8>> {
     thread_local!(static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default());
     COMPRESSOR.with_borrow_mut(|compressor| {
         compressor.set_compression_level(1)?;

@@ -15,6 +15,7 @@ use rusqlite::{Connection, OptionalExtension};
 use uuid::Uuid;
 
 pub use self::append::{Appender, Draft};
+pub(super) use self::batch::{pack, unpack};
 pub(super) use self::ledger::Choice;
 use super::{History, Session};
 use crate::context::Context;

@@ -30,11 +30,9 @@ pub fn add(database: &Connection, session: i64, found: BTreeSet<&Fingerprint>) -
         ])?;
     }
     if added > 0 {
-        let title: String = database.query_row(
-            "SELECT title FROM sessions WHERE key = ?",
-            [session],
-            |row| row.get(0),
-        )?;
+        let count =
+            "UPDATE sessions SET secret_count = secret_count + ? WHERE key = ? RETURNING title";
+        let title: String = database.query_row(count, [added as i64, session], |row| row.get(0))?;
         set_title(database, session, &title)?;
     }
     Ok(())

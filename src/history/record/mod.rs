@@ -24,7 +24,7 @@ use crate::store::damaged;
 pub struct Bookmark {
     /// The reader's own cursor.
     cursor: String,
-    first_cwd: Option<String>,
+    pub first_cwd: Option<String>,
     cwd: Option<String>,
     time: Timestamp,
     /// The times at which each rewound stretch began and ended.

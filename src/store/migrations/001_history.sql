@@ -21,6 +21,7 @@ CREATE TABLE sessions (
     -- The cb process that is running an agent for this session.
     runner      INTEGER,
     event_count INTEGER NOT NULL DEFAULT 0,
+    secret_count INTEGER NOT NULL DEFAULT 0,
     -- A thread has changed since it was last read.
     is_behind   INTEGER NOT NULL DEFAULT 0
 ) STRICT;
@@ -93,3 +94,9 @@ CREATE TABLE secrets (
     fingerprint TEXT NOT NULL,
     PRIMARY KEY (session, fingerprint)
 ) STRICT, WITHOUT ROWID;
+
+-- The files that a session's last snapshot saw, as zstd-compressed JSON.
+CREATE TABLE manifests (
+    session  INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+    manifest BLOB NOT NULL
+) STRICT;

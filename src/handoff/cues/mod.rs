@@ -1,0 +1,272 @@
+//! Finds decisions, assumptions and abandoned approaches in an agent's words, and rules and
+//! corrections in the user's.
+
+mod table;
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+use self::table::*;
+
+/// A sentence that is shorter leans on its neighbours, as in "That didn't work."
+const SELF_CONTAINED: usize = 60;
+const LONGEST_SENTENCE: usize = 600;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Abandoned,
+    Decision,
+    Assumption,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Statement<'a> {
+    pub kind: Kind,
+    /// From 1, for weak signals in a pair, to 3.
+    pub strength: u8,
+    pub text: &'a str,
+}
+
+struct Lexicon {
+    phrases: AhoCorasick,
+    /// For each phrase, its signal and whether it is a stem.
+    meanings: Vec<(Signals, bool)>,
+}
+
+impl Lexicon {
+    fn new(table: &[(Signals, &str)]) -> Self {
+        let (mut phrases, mut meanings) = (Vec::new(), Vec::new());
+        for (signal, phrase) in table
+            .iter()
+            .flat_map(|(signal, list)| list.split('|').map(|phrase| (*signal, phrase)))
+        {
+            let stem = phrase.trim_end_matches('*');
+            let curly = stem.contains('\'').then(|| stem.replace('\'', "’"));
+            for spelling in [stem.to_owned()].into_iter().chain(curly) {
+                phrases.push(spelling);
+                meanings.push((signal, phrase.ends_with('*')));
+            }
+        }
+        let phrases = AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .build(phrases);
+        Self {
+            phrases: phrases.expect("the table is small"),
+            meanings,
+        }
+    }
+
+    fn signals(&self, text: &str) -> Signals {
+        let is_word = |at: Option<usize>| {
+            at.and_then(|at| text.as_bytes().get(at))
+                .is_some_and(|byte| byte.is_ascii_alphanumeric() || b"_'`".contains(byte))
+        };
+        self.phrases
+            .find_overlapping_iter(text)
+            .fold(0, |signals, found| {
+                let (signal, is_stem) = self.meanings[found.pattern()];
+                let starts_inside =
+                    is_word(found.start().checked_sub(1)) && is_word(Some(found.start()));
+                let ends_inside =
+                    !is_stem && is_word(Some(found.end())) && is_word(Some(found.end() - 1));
+                if starts_inside || ends_inside {
+                    signals
+                } else {
+                    signals | signal
+                }
+            })
+    }
+}
+
+/// Returns the statements in an agent's message, each a slice of it.
+pub fn statements(message: &str) -> Vec<Statement<'_>> {
+    static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::new(AGENT));
+    let mut found = Vec::new();
+    for line in prose_lines(message) {
+        let sentences: Vec<_> = sentences(line)
+            .map(|range| (LEXICON.signals(&line[range.clone()]), range))
+            .collect();
+        let mut taken_to = 0;
+        for (index, (signals, range)) in sentences.iter().enumerate() {
+            if range.start < taken_to
+                || line[range.clone()].ends_with('?')
+                || range.len() > LONGEST_SENTENCE
+            {
+                continue;
+            }
+            let next = sentences.get(index + 1);
+            let ends_badly = next.is_some_and(|(next, _)| {
+                signals & ATTEMPT != 0 && signals & SELF != 0 && next & (GIVING_UP | SETBACK) != 0
+            });
+            let Some((kind, strength)) =
+                classify(*signals).or(ends_badly.then_some((Kind::Abandoned, 2)))
+            else {
+                continue;
+            };
+            let leans = kind == Kind::Abandoned && range.len() < SELF_CONTAINED;
+            let previous = index
+                .checked_sub(1)
+                .map(|index| &sentences[index].1)
+                .filter(|previous| previous.start >= taken_to);
+            let needs_previous =
+                kind == Kind::Abandoned && (leans || signals & ATTEMPT == 0) && !ends_badly;
+            let start = previous
+                .filter(|_| needs_previous)
+                .map_or(range.start, |previous| previous.start);
+            taken_to = next
+                .filter(|_| leans || ends_badly)
+                .map_or(range.end, |(_, next)| next.end);
+            found.push(Statement {
+                kind,
+                strength,
+                text: &line[start..taken_to],
+            });
+        }
+    }
+    found
+}
+
+fn classify(signals: Signals) -> Option<(Kind, u8)> {
+    let all = |wanted: Signals| signals & wanted == wanted;
+    let any = |wanted: Signals| signals & wanted != 0;
+    Some(match () {
+        () if all(GIVING_UP) => (
+            Kind::Abandoned,
+            2 + u8::from(any(ATTEMPT | REASON | SETBACK)),
+        ),
+        () if all(ATTEMPT | SETBACK) && any(CONTRAST | ALTERNATIVE | SELF) => (Kind::Abandoned, 2),
+        () if all(ASSUMING) => (Kind::Assumption, 2 + u8::from(any(SELF))),
+        () if all(DECIDING) => (Kind::Decision, 2 + u8::from(any(REASON | ALTERNATIVE))),
+        () if all(ATTEMPT | CONTRAST | SELF) || all(SETBACK | ALTERNATIVE) => (Kind::Abandoned, 1),
+        () if all(CHOICE | ALTERNATIVE) => (Kind::Decision, 1 + u8::from(any(REASON | SELF))),
+        () if all(UNCONFIRMED) && any(SELF | HEDGE) => {
+            (Kind::Assumption, 1 + u8::from(all(SELF | HEDGE)))
+        }
+        () if all(CHOICE | REASON | SELF) => (Kind::Decision, 1),
+        () if all(HEDGE | SELF | CHOICE) => (Kind::Assumption, 1),
+        () => return None,
+    })
+}
+
+/// How much it costs to lose a user's message, from least to most.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    Chatter,
+    Request,
+    Rule,
+    Correction,
+}
+
+pub fn weigh(typed: &str) -> Weight {
+    static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::new(USER));
+    let signals = prose_lines(typed).fold(0, |signals, line| signals | LEXICON.signals(line));
+    let opens_with_no = typed
+        .split_whitespace()
+        .next()
+        .is_some_and(|word| word.eq_ignore_ascii_case("no"));
+    match () {
+        () if signals & CORRECTION != 0 || opens_with_no => Weight::Correction,
+        // "Keep going" is no rule.
+        () if typed.split_whitespace().all(is_filler) => Weight::Chatter,
+        () if signals & RULE != 0 => Weight::Rule,
+        () => Weight::Request,
+    }
+}
+
+fn is_filler(word: &str) -> bool {
+    const FILLERS: &str = "ok okay k yes yeah yep sure go going ahead on continue proceed next keep carry please thanks \
+        thank you great good nice cool fine perfect looks sounds lgtm do it that and with the work";
+    let word = word.trim_matches(|c: char| !c.is_alphanumeric());
+    word.is_empty()
+        || FILLERS
+            .split(' ')
+            .any(|filler| filler.eq_ignore_ascii_case(word))
+}
+
+/// Returns the lines that read as sentences: not code, logs or tables.
+pub fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut is_fenced = false;
+    text.lines().filter_map(move |line| {
+        let trimmed = line.trim();
+        if trimmed.starts_with("```") || trimmed.starts_with("~~~") {
+            is_fenced = !is_fenced;
+        }
+        let is_marked_up = trimmed.starts_with(['|', '>', '`', '~', '{', '[', '<', '+'])
+            && !trimmed.ends_with('.');
+        let is_code = trimmed.starts_with("//") || trimmed.ends_with([';', '{', '}', '(', '\\']);
+        let symbols = trimmed
+            .bytes()
+            .filter(|byte| !byte.is_ascii_alphabetic() && byte.is_ascii_graphic())
+            .count();
+        let is_prose = !is_fenced && !is_marked_up && !is_code && symbols * 3 <= trimmed.len() + 12;
+        Some(trimmed.trim_start_matches(['-', '*', ' ']))
+            .filter(|line| is_prose && !line.is_empty())
+    })
+}
+
+/// Splits a line after each `.`, `!` or `?` that a space and no small letter follow.
+pub fn sentences(line: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
+    let bytes = line.as_bytes();
+    let ends = memchr::memchr3_iter(b'.', b'!', b'?', bytes)
+        .filter(move |at| {
+            bytes.get(at + 1) == Some(&b' ')
+                && !bytes.get(at + 2).is_some_and(u8::is_ascii_lowercase)
+        })
+        .map(|at| at + 1);
+    let mut next = 0;
+    ends.chain([line.len()])
+        .map(move |end| std::mem::replace(&mut next, end + 1).min(end)..end)
+        .filter(|range| !range.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(message: &str) -> Vec<(Kind, &str)> {
+        statements(message)
+            .into_iter()
+            .map(|statement| (statement.kind, statement.text))
+            .collect()
+    }
+
+    #[test]
+    fn a_short_verdict_brings_what_it_is_about() {
+        let message = "Done. I added a mutex around the pool. That didn’t work. Looking at the logs now. More.";
+        let quoted = "I added a mutex around the pool. That didn’t work. Looking at the logs now.";
+        assert_eq!(found(message), [(Kind::Abandoned, quoted)]);
+    }
+
+    #[test]
+    fn an_attempt_and_its_setback_may_stand_in_two_sentences() {
+        let message = "I experimented with memory-mapping the file. On NFS it crashes with SIGBUS.";
+        assert_eq!(found(message), [(Kind::Abandoned, message)]);
+    }
+
+    #[test]
+    fn narration_questions_and_code_state_nothing() {
+        let message = "I'll look at the cart first. Running the tests now.\nShould I assume UTC?\n```\n// we decided on tabs\nrevert()\n```";
+        assert_eq!(found(message), []);
+    }
+
+    #[test]
+    fn the_users_messages_are_weighed() {
+        let weights = [
+            "ok, keep going",
+            "Add a CSV export",
+            "Never touch the vendor folder",
+            "no 96",
+        ]
+        .map(weigh);
+        assert_eq!(
+            weights,
+            [
+                Weight::Chatter,
+                Weight::Request,
+                Weight::Rule,
+                Weight::Correction
+            ]
+        );
+    }
+}

@@ -1,0 +1,156 @@
+//! The files that the session changed and read, and the changes that it took back.
+
+use std::collections::BTreeMap;
+
+use super::{At, LIST_LIMIT, Latest};
+use crate::event::{Event, FileChange, Payload};
+use crate::history::CB;
+use crate::shell;
+
+const READS_LIMIT: usize = 200;
+/// How many edits back a file may return to an earlier state and still be noticed.
+const STATES_LIMIT: usize = 64;
+
+#[derive(Debug)]
+pub struct Edited {
+    pub first: At,
+    pub last: At,
+    /// What the edits come to: a file that was created and then modified was created.
+    pub change: FileChange,
+    /// The sum of the edits' effects before each of the latest edits, with that edit's number.
+    states: Vec<(u32, u64)>,
+    sum: u32,
+}
+
+/// Edits that were taken back.
+#[derive(Debug)]
+pub struct Undone {
+    pub path: String,
+    /// The first of the edits.
+    pub since: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct Files {
+    pub edited: BTreeMap<String, Edited>,
+    pub undone: Latest<Undone>,
+    read: BTreeMap<String, At>,
+}
+
+impl Files {
+    pub(super) fn take(&mut self, at: At, event: &Event) {
+        match &event.payload {
+            Payload::File {
+                change: FileChange::Read,
+                path,
+                ..
+            } => {
+                self.read.insert(path.clone(), at);
+                if self.read.len() > 2 * READS_LIMIT {
+                    let oldest_kept = self.recent_reads().get(READS_LIMIT).map(|(_, at)| *at);
+                    self.read.retain(|_, at| Some(*at) > oldest_kept);
+                }
+            }
+            // A snapshot finds again what the agent's own history has told better.
+            Payload::File { path, .. }
+                if event.origin.agent == CB && self.edited.contains_key(path) => {}
+            Payload::File {
+                change,
+                path,
+                effect,
+                ..
+            } => self.change(at, path, *change, *effect),
+            Payload::Command {
+                command,
+                exit_code: Some(0) | None,
+                ..
+            } if command.contains("git ") => self.restore(at, command),
+            _ => {}
+        }
+    }
+
+    fn change(&mut self, at: At, path: &str, change: FileChange, effect: u32) {
+        let fresh = || Edited {
+            first: at,
+            last: at,
+            change,
+            states: Vec::new(),
+            sum: 0,
+        };
+        let file = self.edited.entry(path.to_owned()).or_insert_with(fresh);
+        let mut undone_since = (change == FileChange::Deleted
+            && file.change == FileChange::Created)
+            .then_some(file.first.number);
+        if effect != 0 {
+            file.states.push((file.sum, at.number));
+            file.sum = file.sum.wrapping_add(effect);
+            if let Some(index) = file.states.iter().rposition(|(sum, _)| *sum == file.sum) {
+                undone_since = file.states.drain(index..).next().map(|(_, number)| number);
+            } else if file.states.len() > STATES_LIMIT {
+                file.states.remove(0);
+            }
+        }
+        file.first = file.first.min(at);
+        if at > file.last && (change != FileChange::Modified || file.change == FileChange::Deleted)
+        {
+            file.change = change;
+        }
+        file.last = file.last.max(at);
+        if let Some(since) = undone_since {
+            self.undone.offer(
+                at,
+                Undone {
+                    path: path.into(),
+                    since,
+                },
+                LIST_LIMIT,
+            );
+        }
+    }
+
+    /// Notices `git checkout -- FILE` and `git restore FILE`.
+    fn restore(&mut self, at: At, line: &str) {
+        for command in shell::split(line)
+            .iter()
+            .filter(|command| command.program() == "git")
+        {
+            let [verb, paths @ ..] = command.arguments() else {
+                continue;
+            };
+            if !matches!(verb.as_str(), "checkout" | "restore")
+                || paths.iter().any(|word| word == "--staged")
+            {
+                continue;
+            }
+            for path in paths.iter().map(|path| path.trim_start_matches("./")) {
+                if let Some(file) = self.edited.get_mut(path) {
+                    let since = file
+                        .states
+                        .drain(..)
+                        .next()
+                        .map_or(file.first.number, |(_, number)| number);
+                    file.last = file.last.max(at);
+                    self.undone.offer(
+                        at,
+                        Undone {
+                            path: path.into(),
+                            since,
+                        },
+                        LIST_LIMIT,
+                    );
+                }
+            }
+        }
+    }
+
+    /// Returns the files that were only read, newest first.
+    pub fn recent_reads(&self) -> Vec<(&str, At)> {
+        let reads = self
+            .read
+            .iter()
+            .filter(|(path, _)| !self.edited.contains_key(*path));
+        let mut reads: Vec<(&str, At)> = reads.map(|(path, at)| (path.as_str(), *at)).collect();
+        reads.sort_by_key(|(_, at)| std::cmp::Reverse(*at));
+        reads
+    }
+}

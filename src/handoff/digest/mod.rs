@@ -1,0 +1,311 @@
+//! Reduces a session's log to what the next agent needs, in one pass and in bounded memory.
+//!
+//! Everything here is still raw. The sections redact it as they word it.
+
+mod evidence;
+mod files;
+mod statements;
+mod work;
+
+use std::collections::{BTreeMap, HashMap};
+
+use jiff::Timestamp;
+
+pub use self::evidence::{Evidence, Run, Trouble};
+pub use self::files::{Edited, Files};
+pub use self::statements::Statements;
+pub use self::work::Work;
+use crate::error::Result;
+use crate::event::{Channel, Event, Note, Payload, Sensitivity};
+use crate::history::{CB, Ending, Log, NOTES};
+
+const RECENT_LIMIT: usize = 60;
+const LIST_LIMIT: usize = 200;
+
+/// An event's place in the session. Threads are logged one after another, so time orders them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct At {
+    pub time: Timestamp,
+    pub number: u64,
+    /// Whether the agent that gets the handoff has yet to learn of it.
+    pub is_new: bool,
+}
+
+/// The latest values, oldest first.
+#[derive(Debug)]
+pub struct Latest<T> {
+    values: BTreeMap<At, T>,
+    /// How many were offered.
+    pub total: usize,
+}
+
+impl<T> Default for Latest<T> {
+    fn default() -> Self {
+        Self {
+            values: BTreeMap::new(),
+            total: 0,
+        }
+    }
+}
+
+impl<T> Latest<T> {
+    fn offer(&mut self, at: At, value: T, limit: usize) {
+        self.total += usize::from(at.is_new);
+        self.values.insert(at, value);
+        if self.values.len() > limit {
+            self.values.pop_first();
+        }
+    }
+
+    pub fn last(&self) -> Option<(At, &T)> {
+        self.values.last_key_value().map(|(at, value)| (*at, value))
+    }
+
+    /// Returns those that are new to the next agent, newest first.
+    pub fn news(&self) -> impl Iterator<Item = (At, &T)> {
+        self.values
+            .iter()
+            .rev()
+            .filter(|(at, _)| at.is_new)
+            .map(|(at, value)| (*at, value))
+    }
+}
+
+/// One message of the user's.
+#[derive(Debug)]
+pub struct Said {
+    pub at: At,
+    pub content: String,
+    pub channel: Channel,
+    /// What it responds to, where it makes no sense alone: a refused call, or the agent's question.
+    pub prompted_by: Option<String>,
+}
+
+/// The thread that is resumed, and how much of the other threads it has been told.
+#[derive(Debug, Clone)]
+pub struct Known {
+    pub agent: String,
+    pub thread: String,
+    pub through: u64,
+}
+
+impl Known {
+    pub fn by(log: &Log<'_>, agent: &str, thread: &str) -> Result<Self> {
+        let mut known = Self {
+            agent: agent.into(),
+            thread: thread.into(),
+            through: 0,
+        };
+        for event in log.live_events(1) {
+            if let Event {
+                payload: Payload::Briefed { through },
+                origin,
+                ..
+            } = event?
+                && (origin.agent == agent && origin.thread == thread)
+            {
+                known.through = known.through.max(through);
+            }
+        }
+        Ok(known)
+    }
+
+    fn covers(&self, event: &Event) -> bool {
+        let origin = &event.origin;
+        event.number <= self.through
+            || (origin.agent == self.agent && (origin.thread == self.thread || origin.is_subagent))
+    }
+}
+
+/// How the last turn ended.
+#[derive(Debug)]
+pub struct End {
+    pub at: At,
+    pub agent: String,
+    pub thread: String,
+    pub ending: Ending,
+    pub message: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Digest {
+    pub said: Vec<Said>,
+    pub work: Work,
+    pub evidence: Evidence,
+    pub files: Files,
+    pub statements: Statements,
+    /// Subagents' answers, each with its task.
+    pub findings: Latest<(String, String)>,
+    pub summary: Latest<String>,
+    pub notes: Latest<Note>,
+    pub replies: Latest<String>,
+    pub commands: Latest<(String, Option<i32>)>,
+    pub end: Option<End>,
+    /// The time of the last thing that an agent or the user did.
+    pub last_activity: Timestamp,
+    /// The number of events that touched an excluded path.
+    pub excluded: usize,
+}
+
+/// What is remembered of a thread while its events pass.
+#[derive(Default)]
+struct Thread {
+    clock: Timestamp,
+    /// The call that was just refused, or the reply that just ended in a question.
+    awaits_answer: Option<String>,
+    task: String,
+    last_words: Option<(At, String)>,
+}
+
+impl Digest {
+    pub fn of(log: &Log<'_>, known: Option<&Known>) -> Result<Self> {
+        let mut digest = Self::default();
+        let mut threads: HashMap<String, Thread> = HashMap::new();
+        for event in log.live_events(1) {
+            let event = event?;
+            if !threads.contains_key(&event.origin.thread) {
+                threads.insert(event.origin.thread.clone(), Thread::default());
+            }
+            let Some(thread) = threads.get_mut(&event.origin.thread) else {
+                continue;
+            };
+            // Within a thread, and across a handoff, the log's order outranks a clock that jumped.
+            if let Payload::Briefed { through } = event.payload {
+                thread.clock = thread
+                    .clock
+                    .max(log.event(through).map_or(thread.clock, |last| last.time));
+            }
+            thread.clock = thread.clock.max(event.time);
+            let time = if event.supersedes.is_some() {
+                event.time
+            } else {
+                thread.clock
+            };
+            let at = At {
+                time,
+                number: event.number,
+                is_new: !known.is_some_and(|known| known.covers(&event)),
+            };
+            digest.take(at, event, thread);
+        }
+        digest.said.sort_by_key(|said| said.at);
+        digest.add_unreported_findings(threads.into_values());
+        Ok(digest)
+    }
+
+    /// Tells whether there is anything to hand off.
+    pub fn is_empty(&self) -> bool {
+        self.end.is_none()
+            && self.notes.last().is_none()
+            && self.summary.last().is_none()
+            && self.work.is_empty()
+    }
+
+    fn take(&mut self, at: At, event: Event, thread: &mut Thread) {
+        let is_main = !event.origin.is_subagent;
+        if event.origin.agent != CB {
+            self.last_activity = self.last_activity.max(event.time);
+        }
+        if let Some(ending) =
+            Ending::after(&event.payload).filter(|_| is_main && event.origin.agent != NOTES)
+        {
+            self.note_end(at, &event, ending);
+        }
+        if event.sensitivity == Sensitivity::Excluded
+            && !matches!(
+                event.payload,
+                Payload::GitState(_) | Payload::GitDiff { .. }
+            )
+        {
+            self.excluded += 1;
+            return self.evidence.take_place(&event);
+        }
+        self.evidence.take(at, &event);
+        self.files.take(at, &event);
+        match event.payload {
+            Payload::User { content, .. } if !is_main => thread.task = content,
+            Payload::Assistant { content } if !is_main => thread.last_words = Some((at, content)),
+            Payload::Tasks(_) | Payload::Summary { .. } | Payload::Plan { .. } if !is_main => {}
+            Payload::User { content, channel } => {
+                let prompted_by = thread
+                    .awaits_answer
+                    .take()
+                    .filter(|_| channel == Channel::Refusal || content.len() < 80);
+                self.said.push(Said {
+                    at,
+                    content,
+                    channel,
+                    prompted_by,
+                });
+            }
+            Payload::Assistant { content } => {
+                thread.awaits_answer = content.trim_end().ends_with('?').then(|| content.clone());
+                self.statements.take_reply(at, &content);
+                self.replies.offer(at, content, RECENT_LIMIT);
+            }
+            Payload::Error {
+                context,
+                resolved: true,
+                ..
+            } => thread.awaits_answer = Some(context),
+            Payload::Command {
+                command, exit_code, ..
+            } if is_main => self
+                .commands
+                .offer(at, (command, exit_code), RECENT_LIMIT / 2),
+            Payload::Finding { task, content } => {
+                self.findings.offer(at, (task, content), LIST_LIMIT)
+            }
+            Payload::Summary { content } => self.summary.offer(at, content, 1),
+            Payload::Note(note) => self.notes.offer(at, note, LIST_LIMIT),
+            payload @ (Payload::Decision { .. } | Payload::Assumption { .. }) => {
+                self.statements.recorded.offer(at, payload, LIST_LIMIT)
+            }
+            payload => self.work.take(at, payload),
+        }
+    }
+
+    fn note_end(&mut self, at: At, event: &Event, ending: Ending) {
+        if self.end.as_ref().is_some_and(|end| end.at > at) {
+            return;
+        }
+        let message = match &event.payload {
+            Payload::Stop { message, .. } => message.clone(),
+            _ => String::new(),
+        };
+        let (agent, thread) = match self
+            .end
+            .take()
+            .filter(|end| end.thread == event.origin.thread)
+        {
+            Some(End { agent, thread, .. }) => (agent, thread),
+            None => (event.origin.agent.clone(), event.origin.thread.clone()),
+        };
+        self.end = Some(End {
+            at,
+            agent,
+            thread,
+            ending,
+            message,
+        });
+    }
+
+    /// Adds the last words of subagents whose answer never reached their parent.
+    fn add_unreported_findings(&mut self, threads: impl Iterator<Item = Thread>) {
+        let mut unreported: Vec<_> = threads
+            .filter_map(|thread| Some((thread.last_words?, thread.task)))
+            .filter(|((_, words), task)| {
+                task != "Warmup"
+                    && !self
+                        .findings
+                        .values
+                        .values()
+                        .any(|(_, answer)| answer.contains(words.trim()))
+            })
+            .collect();
+        unreported.sort();
+        for ((at, words), task) in unreported {
+            self.findings.offer(at, (task, words), LIST_LIMIT);
+        }
+    }
+}

@@ -1,0 +1,355 @@
+//! The user's words: all of them if they fit, and else those that bind the next agent most.
+//!
+//! Pasted bulk is shortened first, then long prose. Only then are messages left out, chatter
+//! first, and never so that an instruction stays while its correction goes.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::cues::{self, Weight};
+use super::digest::Said;
+use super::item::{cited, code, fit};
+use crate::budget::{self, Packer};
+use crate::event::Channel;
+use crate::redact::{Redacted, Redactor};
+use crate::safe;
+
+/// The fewest tokens to which a message is shortened before others are left out.
+const PASTED_FLOOR: usize = 70;
+const PROSE_FLOOR: usize = 200;
+/// A word ties two messages together if no more messages than this use it.
+const RARE: usize = 4;
+/// A message that amends another is short.
+const AMENDMENT_TOKENS: usize = 80;
+
+struct Message {
+    number: u64,
+    label: Redacted,
+    text: Redacted,
+    /// What it responds to, as a line of its own.
+    context: Redacted,
+    cost: usize,
+    /// The objective and the latest request are always there.
+    is_anchor: bool,
+    is_pasted: bool,
+}
+
+impl Message {
+    fn render(&self, text: &Redacted) -> Redacted {
+        if !text.contains(['\n', '\u{85}', '\u{2028}', '\u{2029}']) {
+            return safe!("- {}: {}\n{}", self.label, text, self.context);
+        }
+        let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+        let fence = Redacted::join(std::iter::repeat_n("`", (longest_run + 1).max(3)), "");
+        safe!(
+            "- {}:\n{}\n{}\n{}\n{}",
+            self.label,
+            fence,
+            text,
+            fence,
+            self.context
+        )
+    }
+
+    fn within(&self, room: usize) -> Option<(Redacted, bool)> {
+        fit(&self.text, room, room, shorten, |text| self.render(text))
+    }
+}
+
+/// The messages that were chosen, in order.
+#[derive(Debug, Default)]
+pub struct Chosen {
+    pub text: Redacted,
+    pub cost: usize,
+    /// Each kept message's number and text.
+    pub kept: Vec<(u64, Redacted)>,
+    pub shortened: Vec<u64>,
+    pub left_out: Vec<u64>,
+}
+
+pub struct Words(Vec<Message>);
+
+impl Words {
+    /// Takes the messages that are new to the next agent.
+    pub fn new(said: &[Said], redactor: &Redactor) -> Self {
+        let latest = latest_request(said).map(|said| said.at);
+        let messages = said
+            .iter()
+            .enumerate()
+            .filter(|(_, said)| said.at.is_new)
+            .map(|(index, said)| {
+                let (is_objective, is_latest) = (index == 0, Some(said.at) == latest);
+                let role = match (is_objective, is_latest) {
+                    (true, true) => ", the objective and the latest request",
+                    (true, false) => ", the objective",
+                    (false, true) => ", the latest request",
+                    (false, false) => "",
+                };
+                let prompted_by = redactor.text(said.prompted_by.as_deref().unwrap_or_default());
+                let (how, context) = match &said.channel {
+                    Channel::MidTurn => (", while the agent worked", None),
+                    Channel::Answer { question } => (
+                        "",
+                        Some(safe!("answers {}", cited(&redactor.text(question)))),
+                    ),
+                    Channel::Refusal if prompted_by.is_empty() => (", refusing a step", None),
+                    Channel::Refusal => ("", Some(safe!("refuses {}", code(&prompted_by)))),
+                    Channel::Prompt if prompted_by.is_empty() => ("", None),
+                    Channel::Prompt => (
+                        "",
+                        Some(safe!("answers {}", cited(&ending_of(&prompted_by)))),
+                    ),
+                };
+                let text = redactor.text(&said.content);
+                let text = text.part(text.trim());
+                let mut message = Message {
+                    number: said.at.number,
+                    label: safe!("#{}{}{}", said.at.number, role, how),
+                    context: context
+                        .map(|context| safe!("  (This {})\n", context))
+                        .unwrap_or_default(),
+                    cost: 0,
+                    is_anchor: is_objective || is_latest,
+                    is_pasted: 2 * cues::prose_lines(&text).map(str::len).sum::<usize>()
+                        < text.len()
+                        || text.lines().nth(60).is_some(),
+                    text,
+                };
+                message.cost = budget::count(&crate::agents::envelope::defuse(
+                    &message.render(&message.text),
+                ));
+                message
+            });
+        Self(messages.collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Returns what all the messages take, whole.
+    pub fn cost(&self) -> usize {
+        self.0.iter().map(|message| message.cost).sum()
+    }
+
+    /// Chooses what fits in `room`. Gives `None` if even the objective and the latest request do not.
+    pub fn choose(&self, room: usize) -> Option<Chosen> {
+        let allowances = match self.ceilings(room) {
+            Some(ceilings) => self
+                .0
+                .iter()
+                .map(|message| allowance(message, ceilings))
+                .collect(),
+            None => self.ration(room),
+        };
+        let mut chosen = Chosen::default();
+        for (message, allowance) in self.0.iter().zip(allowances) {
+            match message.within(allowance).filter(|_| allowance > 0) {
+                Some((text, is_shortened)) => {
+                    chosen.cost += budget::count(&text);
+                    chosen.text.push(&text);
+                    let kept = if is_shortened {
+                        shorten(&message.text, allowance)
+                    } else {
+                        message.text.clone()
+                    };
+                    chosen.kept.push((message.number, kept));
+                    chosen
+                        .shortened
+                        .extend(is_shortened.then_some(message.number));
+                }
+                None if message.is_anchor => return None,
+                None => chosen.left_out.push(message.number),
+            }
+        }
+        Some(chosen)
+    }
+
+    /// Finds the highest ceilings, for pasted and for typed messages, under which every message fits.
+    fn ceilings(&self, room: usize) -> Option<(usize, usize)> {
+        let fits = |ceilings| {
+            self.0
+                .iter()
+                .map(|message| allowance(message, ceilings))
+                .sum::<usize>()
+                <= room
+        };
+        let highest = |floor: usize, ceilings: &dyn Fn(usize) -> (usize, usize)| {
+            let (mut low, mut high) = (floor, room.max(floor));
+            while low < high {
+                let middle = high - (high - low) / 2;
+                (low, high) = if fits(ceilings(middle)) {
+                    (middle, high)
+                } else {
+                    (low, middle - 1)
+                };
+            }
+            Some(ceilings(low)).filter(|found| fits(*found))
+        };
+        highest(PASTED_FLOOR, &|pasted| (pasted, usize::MAX))
+            .or_else(|| highest(PROSE_FLOOR, &|prose| (PASTED_FLOOR, prose)))
+    }
+
+    /// Shares out too little room. A message that gets none is left out.
+    fn ration(&self, room: usize) -> Vec<usize> {
+        let messages = &self.0;
+        let mut allowances = vec![0; messages.len()];
+        let mut packer = Packer::new(room);
+        let share = if messages.iter().all(|message| message.is_anchor) {
+            room / messages.len().max(1)
+        } else {
+            room / 4
+        };
+        for (index, message) in messages
+            .iter()
+            .enumerate()
+            .filter(|(_, message)| message.is_anchor)
+        {
+            allowances[index] = message
+                .cost
+                .min(share.max(PASTED_FLOOR).min(room / 2).max(share));
+            packer.spend(allowances[index]);
+        }
+        let weights: Vec<Weight> = messages
+            .iter()
+            .map(|message| cues::weigh(&message.text))
+            .collect();
+        let amendments = self.amendments(&weights);
+        let mut take = |index: usize, allowances: &mut [usize]| {
+            let group: Vec<usize> = amendments[index]
+                .iter()
+                .copied()
+                .chain([index])
+                .filter(|index| allowances[*index] == 0)
+                .collect();
+            let least = |index: usize| {
+                messages[index].cost.min(if messages[index].is_pasted {
+                    PASTED_FLOOR
+                } else {
+                    PROSE_FLOOR
+                })
+            };
+            let fits = packer.spend(group.iter().map(|index| least(*index)).sum());
+            group
+                .into_iter()
+                .filter(|_| fits)
+                .for_each(|index| allowances[index] = least(index));
+            fits
+        };
+        take(0, &mut allowances);
+        // Nothing from before a correction that is left out may stay, since it may be what was corrected.
+        let mut horizon = 0;
+        for weight in [
+            Weight::Correction,
+            Weight::Rule,
+            Weight::Request,
+            Weight::Chatter,
+        ] {
+            let mut order: Vec<usize> = (horizon..messages.len())
+                .rev()
+                .filter(|index| weights[*index] == weight)
+                .collect();
+            if weight == Weight::Rule {
+                // Standing rules are given early as often as late, and short ones are worth most for their room.
+                order.sort_by_key(|index| messages[*index].cost / 40);
+                order = super::sections::from_both_ends(order);
+            }
+            for index in order {
+                if !take(index, &mut allowances) && weight == Weight::Correction {
+                    horizon = index;
+                    break;
+                }
+            }
+        }
+        allowances
+    }
+
+    /// For each message, the later short ones that take up one of its rare words, and so may amend it.
+    fn amendments(&self, weights: &[Weight]) -> Vec<BTreeSet<usize>> {
+        let mut users: HashMap<String, Vec<usize>> = HashMap::new();
+        for (index, message) in self.0.iter().enumerate() {
+            let words = cues::prose_lines(&message.text)
+                .take(20)
+                .flat_map(|line| line.split(|c: char| !c.is_alphanumeric()));
+            for word in words.filter(|word| word.len() >= 3) {
+                let indexes = users
+                    .entry(word.trim_end_matches(['s', 'e']).to_lowercase())
+                    .or_default();
+                if indexes.last() != Some(&index) {
+                    indexes.push(index);
+                }
+            }
+        }
+        let mut amendments = vec![BTreeSet::new(); self.0.len()];
+        for indexes in users.values().filter(|indexes| indexes.len() <= RARE) {
+            for (position, earlier) in indexes.iter().enumerate() {
+                let later = indexes[position + 1..].iter().copied();
+                amendments[*earlier].extend(later.filter(|later| {
+                    self.0[*later].cost <= AMENDMENT_TOKENS && weights[*later] > Weight::Chatter
+                }));
+            }
+        }
+        for later in &mut amendments {
+            let mut ranked: Vec<usize> = later.iter().copied().collect();
+            ranked.sort_by_key(|index| std::cmp::Reverse((weights[*index], *index)));
+            *later = ranked.into_iter().take(2).collect();
+        }
+        amendments
+    }
+}
+
+fn allowance(message: &Message, (pasted, prose): (usize, usize)) -> usize {
+    let ceiling = if message.is_pasted { pasted } else { prose };
+    message
+        .cost
+        .min(ceiling.saturating_mul(if message.is_anchor { 4 } else { 1 }))
+}
+
+/// Returns the last message that asks for something. An answer to a question does not.
+pub fn latest_request(said: &[Said]) -> Option<&Said> {
+    said.iter()
+        .rfind(|said| !matches!(said.channel, Channel::Answer { .. }))
+}
+
+/// Returns the last lines of a reply, where its question is.
+fn ending_of(reply: &Redacted) -> Redacted {
+    let start = reply.ceil_char_boundary(reply.len().saturating_sub(300));
+    let boundary = reply[start..]
+        .find(['\n', '.'])
+        .filter(|_| start > 0)
+        .map_or(start, |at| start + at + 1);
+    reply.slice(boundary..reply.len())
+}
+
+/// Shortens a message, and saves the rules that stood in the part that goes.
+fn shorten(text: &Redacted, tokens: usize) -> Redacted {
+    const SAVED: &str = "\n[From the part that was left out:]\n";
+    let plain = budget::shorten(text, tokens);
+    if plain == *text {
+        return plain;
+    }
+    let ends = budget::shorten(text, tokens / 2);
+    let mut packer = Packer::new((tokens / 2).saturating_sub(budget::count(SAVED) + 1));
+    let sentences =
+        cues::prose_lines(text).flat_map(|line| cues::sentences(line).map(|range| &line[range]));
+    let mut rules: Vec<&str> = Vec::new();
+    for sentence in sentences.filter(|sentence| sentence.len() < 300).take(5000) {
+        if cues::weigh(sentence) >= Weight::Rule
+            && !ends.contains(sentence)
+            && !rules.contains(&sentence)
+            && packer.spend(budget::count(sentence) + 1)
+        {
+            rules.push(sentence);
+        }
+    }
+    if rules.is_empty() {
+        return plain;
+    }
+    let start_and_end = budget::shorten(text, tokens / 2 + packer.left());
+    rules.retain(|rule| !start_and_end.contains(rule));
+    safe!(
+        "{}{}{}",
+        start_and_end,
+        SAVED,
+        Redacted::join(rules.into_iter().map(|rule| text.part(rule)), "\n")
+    )
+}

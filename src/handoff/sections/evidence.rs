@@ -1,0 +1,180 @@
+//! "Tests, builds and errors".
+
+use std::collections::BTreeSet;
+
+use jiff::SignedDuration;
+use serde_json::json;
+
+use super::Material;
+use crate::error::Result;
+use crate::event::Payload;
+use crate::handoff::digest::{Run, Trouble};
+use crate::handoff::item::{Item, Priority, Section, code};
+use crate::history::view;
+use crate::outcome::{Check, Outcome};
+use crate::redact::Redacted;
+use crate::safe;
+
+/// Later failures of a run are only named.
+const EXPLAINED_FAILURES: usize = 8;
+const NAMED_FILES: usize = 3;
+/// A file's time and the history's come from different clocks, with different precision.
+pub(super) const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(2);
+
+pub(super) fn items(material: &Material<'_>) -> Result<Vec<Item>> {
+    let evidence = &material.digest.evidence;
+    let runs = evidence.runs().into_iter().filter(|run| run.at.is_new);
+    let mut items: Vec<Item> = runs
+        .enumerate()
+        .map(|(index, run)| run_item(material, run, index))
+        .collect();
+    for (index, trouble) in evidence
+        .troubles()
+        .iter()
+        .filter(|trouble| trouble.at.is_new)
+        .enumerate()
+    {
+        items.push(trouble_item(material, trouble, index)?);
+    }
+    Ok(items)
+}
+
+fn run_item(material: &Material<'_>, run: &Run, index: usize) -> Item {
+    let Run {
+        at,
+        command,
+        report,
+        ..
+    } = run;
+    let (command, summary) = (material.mask(command), material.mask(&report.summary));
+    let subject = if report.check == Check::Tests {
+        "Tests"
+    } else {
+        "Build"
+    };
+    let verdict = match report.outcome {
+        Outcome::Failed => "FAILED",
+        outcome => view::outcome_name(outcome),
+    };
+    let counts = if summary.is_empty() {
+        Redacted::default()
+    } else {
+        safe!(": {}", summary.one_line(200))
+    };
+    let line = safe!(
+        "{} {} (#{}), {}{}. {}",
+        subject,
+        verdict,
+        at.number,
+        code(&command),
+        counts,
+        changes_since(material, run)
+    );
+    let failures = report.failures.iter().enumerate().map(|(index, failure)| {
+        let (name, message) = (
+            material.mask(&failure.name),
+            material.mask(&failure.message),
+        );
+        let is_explained = index < EXPLAINED_FAILURES && !message.is_empty();
+        if is_explained {
+            safe!("{}\n    {}", name, message.replace("\n", "\n    "))
+        } else {
+            name
+        }
+    });
+    let failures = Redacted::join(failures, "\n");
+    let essential = if report.outcome == Outcome::Failed {
+        3
+    } else {
+        1
+    };
+    let record = json!({"command": command, "outcome": report.outcome, "summary": safe!("{}\n{}", summary, failures).trim()});
+    Item::new(
+        Section::Evidence,
+        Priority::by_position(index, essential, 6),
+        Some(at.number),
+        line,
+    )
+    .quoting(failures, 14)
+    .recording("tests", record)
+}
+
+/// Says whether a run still speaks for the files as they are.
+fn changes_since(material: &Material<'_>, run: &Run) -> Redacted {
+    let edited = material
+        .digest
+        .files
+        .edited
+        .iter()
+        .filter(|(_, file)| file.last > run.at)
+        .map(|(path, _)| path);
+    let written = material
+        .repository
+        .modified
+        .iter()
+        .filter(|(_, time)| time.duration_since(run.at.time) > CLOCK_SLACK);
+    let changed: BTreeSet<&String> = edited.chain(written.map(|(path, _)| path)).collect();
+    let named = Redacted::join(
+        changed
+            .iter()
+            .take(NAMED_FILES)
+            .map(|path| code(&material.mask(path))),
+        ", ",
+    );
+    let has_new_commits = material
+        .repository
+        .commits
+        .first()
+        .is_some_and(|commit| commit.time.duration_since(run.at.time) > CLOCK_SLACK);
+    match changed.len() {
+        0 if has_new_commits => "There have been commits since.".into(),
+        0 => "No file is known to have changed since.".into(),
+        count @ 1..=NAMED_FILES => safe!(
+            "{} changed since, so run it again: {}.",
+            view::counted(count, "file", "files"),
+            named
+        ),
+        count => safe!(
+            "{} files changed since, so run it again: {} and more.",
+            count,
+            named
+        ),
+    }
+}
+
+fn trouble_item(material: &Material<'_>, trouble: &Trouble, index: usize) -> Result<Item> {
+    let Trouble { at, what, event } = trouble;
+    let what = material.mask(what);
+    let output = match &event.payload {
+        Payload::Error { message, .. } => material.mask(message),
+        _ => material.mask(&material.log.body(event)?),
+    };
+    let output = crate::budget::shorten(&output, 250);
+    let (how, key, record) = match event.payload {
+        Payload::Command {
+            exit_code: Some(exit_code),
+            ..
+        } => {
+            let record = json!({"command": what, "exit_code": exit_code, "output_summary": output});
+            (safe!("exited with {}", exit_code), "commands", record)
+        }
+        _ => (
+            "failed".into(),
+            "errors",
+            json!({"message": safe!("{}: {}", what, output), "resolved": false}),
+        ),
+    };
+    let line = safe!(
+        "Unresolved (#{}): {} {}, and has not succeeded since.",
+        at.number,
+        code(&what),
+        how
+    );
+    let item = Item::new(
+        Section::Evidence,
+        Priority::by_position(index, 0, 2),
+        Some(at.number),
+        line,
+    );
+    Ok(item.quoting(output, 25).recording(key, record))
+}

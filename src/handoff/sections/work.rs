@@ -1,0 +1,184 @@
+//! "Open work": the next action, the tasks, the plan and the agent's last word on them.
+
+use serde_json::json;
+
+use super::{Material, SharedNote};
+use crate::event::TaskStatus;
+use crate::handoff::item::{Item, Priority, Section, cited, code};
+use crate::handoff::said::latest_request;
+use crate::history::{Ending, view};
+use crate::outcome::Outcome;
+use crate::redact::Redacted;
+use crate::safe;
+
+pub(super) fn items(material: &Material<'_>) -> Vec<Item> {
+    let digest = material.digest;
+    let item = |priority, number, line| Item::new(Section::OpenWork, priority, number, line);
+    let next = next_action(material);
+    let mut items = vec![
+        item(Priority::Essential, None, safe!("Next: {}", next))
+            .recording("recommended_next_action", json!(next)),
+    ];
+
+    for call in material.unanswered.iter().rev().take(3) {
+        items.push(item(
+            Priority::Core,
+            None,
+            safe!(
+                "Started, with no result recorded: {}",
+                code(&material.mask(call))
+            ),
+        ));
+    }
+    for (index, (number, label, text)) in open_points(material).into_iter().enumerate() {
+        let text = material.mask(text);
+        let place = number
+            .map(|number| safe!(" (#{})", number))
+            .unwrap_or_default();
+        let line = safe!("{}{}: {}", label, place, cited(&text));
+        items.push(
+            item(Priority::by_position(index, 5, 15), number, line)
+                .recording("pending_tasks", json!({ "task": text })),
+        );
+    }
+    let done = digest
+        .work
+        .tasks()
+        .into_iter()
+        .filter(|(at, task)| at.is_new && task.status == TaskStatus::Completed);
+    let done = done.map(|(at, task)| (at, &task.text));
+    let checked_off =
+        digest.work.checkpoints.news().flat_map(|(at, checkpoint)| {
+            checkpoint.completed_work.iter().map(move |text| (at, text))
+        });
+    let done: Vec<_> = done.chain(checked_off).collect();
+    for (at, text) in &done[done.len().saturating_sub(20)..] {
+        let text = material.mask(text);
+        let line = safe!("Done (#{}): {}", at.number, cited(&text));
+        items.push(
+            item(Priority::Extra, Some(at.number), line)
+                .recording("completed_work", json!({ "summary": text })),
+        );
+    }
+    if let Some((at, plan)) = digest.work.plans.last().filter(|(at, _)| at.is_new) {
+        let line = safe!("The plan that the user approved (#{}):", at.number);
+        items.push(item(Priority::Core, Some(at.number), line).quoting(material.mask(plan), 6));
+    }
+    if let Some((at, reply)) = digest.replies.last().filter(|(at, _)| at.is_new) {
+        let reply = material.mask(reply);
+        let record = json!({"role": "assistant", "content": reply, "timestamp": at.time});
+        let line = safe!("The agent's last reply (#{}):", at.number);
+        items.push(
+            item(Priority::Core, Some(at.number), line)
+                .quoting(reply, 10)
+                .recording("recent_conversation", record),
+        );
+    }
+    items
+}
+
+/// Lists the open tasks, steps and questions, each with its event and its label.
+fn open_points<'a>(material: &'a Material<'_>) -> Vec<(Option<u64>, &'static str, &'a str)> {
+    let work = &material.digest.work;
+    let tasks = work.tasks();
+    let mut points = Vec::new();
+    for (status, label) in [
+        (TaskStatus::InProgress, "In progress"),
+        (TaskStatus::Pending, "To do"),
+    ] {
+        let open = tasks
+            .iter()
+            .filter(|(at, task)| at.is_new && task.status == status);
+        points.extend(open.map(|(at, task)| (Some(at.number), label, task.text.as_str())));
+    }
+    if let Some((at, checkpoint)) = work
+        .checkpoints
+        .news()
+        .find(|(_, checkpoint)| !checkpoint.pending_tasks.is_empty())
+    {
+        points.extend(
+            checkpoint
+                .pending_tasks
+                .iter()
+                .map(|task| (Some(at.number), "To do", task.as_str())),
+        );
+    }
+    if let Some(SharedNote { number, note, .. }) = written_handoff(material) {
+        points.extend(
+            note.next_steps
+                .iter()
+                .map(|step| (*number, "Step from the written handoff", step.as_str())),
+        );
+        points.extend(
+            note.open_questions
+                .iter()
+                .map(|question| (*number, "Open question", question.as_str())),
+        );
+    }
+    points
+}
+
+fn written_handoff<'a>(material: &'a Material<'_>) -> Option<&'a SharedNote> {
+    material.notes.iter().find(|shared| shared.note.is_handoff)
+}
+
+fn next_action(material: &Material<'_>) -> Redacted {
+    let digest = material.digest;
+    let request = latest_request(&digest.said);
+    let is_current = |time| request.is_none_or(|request| time >= request.at.time);
+    let mut checkpoints = digest.work.checkpoints.news();
+    let stated = checkpoints
+        .find_map(|(at, checkpoint)| Some((at, checkpoint.recommended_next_action.as_ref()?)));
+    if let Some((at, action)) = stated.filter(|(at, _)| is_current(at.time)) {
+        return safe!(
+            "{} (from checkpoint #{})",
+            material.mask(action).one_line(500),
+            at.number
+        );
+    }
+
+    let mut steps = Vec::new();
+    let is_done = digest
+        .end
+        .as_ref()
+        .is_none_or(|end| end.ending == Ending::Done);
+    match request.filter(|_| !is_done) {
+        Some(request) if request.at.is_new => {
+            steps.push(safe!("finish the latest request (#{})", request.at.number))
+        }
+        Some(_) => steps.push("finish the user's latest request in this conversation".into()),
+        None => {}
+    }
+    if let Some(run) = digest
+        .evidence
+        .runs()
+        .first()
+        .filter(|run| run.report.outcome == Outcome::Failed)
+    {
+        let target = run
+            .report
+            .failures
+            .first()
+            .map_or(&run.command, |failure| &failure.name);
+        let others = match run.report.failures.len() {
+            0 | 1 => Redacted::default(),
+            count => safe!(
+                " and {}",
+                view::counted(count - 1, "other failure", "other failures")
+            ),
+        };
+        steps.push(safe!(
+            "fix {}{} (#{})",
+            code(&material.mask(target)),
+            others,
+            run.at.number
+        ));
+    }
+    if !open_points(material).is_empty() {
+        steps.push("work through the open points below".into());
+    }
+    if steps.is_empty() {
+        return "nothing is known to be open. Say briefly where the work stands, and ask the user how to go on.".into();
+    }
+    safe!("{}.", Redacted::join(steps, "; "))
+}
