@@ -181,8 +181,8 @@ impl Check<'_> {
         };
         if advances {
             let mut saved = Ok(());
-            // The registry is shared and large, so a quiet check marks it only once a day.
-            if !report.changes.is_empty() || report.since != Some(json::date(now)) {
+            // The registry is large and every repo contends for it, so it learns only the day of a check.
+            if report.since != Some(json::date(now)) {
                 saved = self.ecosystem.update_existing(self.name, |_, entry| {
                     entry.insert("lastCheckedAt".into(), json::time(now).into());
                     Ok(())

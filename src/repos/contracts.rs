@@ -125,7 +125,7 @@ pub fn get(here: &Here, domain: &str) -> Result<Contract> {
         }
     };
     if let Some(Err(error)) = pinned {
-        cautions.push(format!("The pin was not saved: {error}"));
+        cautions.push(format!("The pin was not updated: {error}; {}.", error.hint));
     }
     cautions.extend(copies.iter().filter_map(|copy| disagreement(&text, copy)));
     Ok(Contract {
@@ -179,7 +179,13 @@ fn settle_old_pin(
         (Some(copy), _) if local.map(markdown::hash) == Some(markdown::hash(&copy.text)) => {
             slot.set(context, copy)
         }
-        (Some(_), _) => Ok(()),
+        (Some(_), _) => Err(Error::new(
+            format!(
+                "this local copy hides the changed contract of repo \"{}\"",
+                pin.source
+            ),
+            "update or delete the copy to clear the drift",
+        )),
     }
 }
 

@@ -126,8 +126,7 @@ fn append(path: &Path, change: &Change) -> io::Result<()> {
         .read(true)
         .append(true)
         .open(path)?;
-    // Without this, a line that is still being written would look torn.
-    file.lock()?;
+    // A line that a crash left unfinished must not swallow this one.
     let mut last = [b'\n'];
     if file.metadata()?.len() > 0 {
         file.seek(SeekFrom::End(-1))?;

@@ -122,6 +122,10 @@ pub fn register(here: &Here, registration: &Registration) -> Result<Repo> {
                 earlier.path
             ));
         }
+        if let Some(twin) = (registry.repos.iter()).find(|repo| repo.root == root && repo.name != *name) {
+            let twin = &twin.name;
+            context.warn(format!("this path is also registered as \"{twin}\"; after a rename, delete that entry from ecosystem.json"));
+        }
         if !is_respelt {
             entry.insert("path".into(), path.into());
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
 
 use super::json::Object;
 use super::log::{CONTEXT, CONTRACT, MANIFEST};
@@ -64,7 +65,7 @@ impl<'a> Watch<'a> {
         match self {
             Self::Contracts => kind == CONTRACT,
             Self::Tokens(tokens) => {
-                (tokens.iter()).any(|token| token == domain || category(token) == Some(kind))
+                (tokens.iter()).any(|token| is_same(token, domain) || category(token) == Some(kind))
             }
         }
     }
@@ -82,6 +83,11 @@ impl<'a> Watch<'a> {
             Self::Tokens(tokens) => tokens,
         }
     }
+}
+
+/// macOS may spell a folder's accents in another Unicode form than the manifest does.
+fn is_same(token: &str, domain: &str) -> bool {
+    token == domain || (!token.is_ascii() && token.nfc().eq(domain.nfc()))
 }
 
 fn category(token: &str) -> Option<&'static str> {

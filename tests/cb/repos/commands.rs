@@ -62,6 +62,8 @@ fn a_name_is_not_taken_from_another_repo_by_accident() {
     assert_eq!(world.entry("api")["path"], json!(world.path("a/api")));
     assert_eq!(world.entry("api-b")["path"], json!(world.path("b/api")));
     assert!(!world.path("b/api/.context").exists());
+    let renamed = world.run("a/api", &["repo", "register", "--name", "api-a"]);
+    assert_has(&renamed.stderr, &["also registered as \"api\""]);
 }
 
 #[test]

@@ -209,5 +209,9 @@ fn another_programs_ecosystem_works_and_keeps_its_unknown_fields() {
             .collect::<Vec<_>>(),
         ["web", "api"]
     );
+    assert_ne!(
+        world.entry("web")["lastCheckedAt"],
+        registry["repos"]["web"]["lastCheckedAt"]
+    );
     assert_eq!(world.read(REGISTRY), format!("{after:#}\n"));
 }

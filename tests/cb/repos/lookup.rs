@@ -53,7 +53,7 @@ fn a_local_copy_clears_drift_only_once_it_matches_the_source() {
     let (api, web) = world.provider_and_consumer();
     publish(&web, "stock", "1.0");
     publish(&api, "stock", "2.0");
-    fetch(&web, "stock");
+    assert_has(&fetch(&web, "stock")[1], &["update or delete the copy"]);
     assert_has(&changes(&web), &["current is v2.0"]);
     publish(&web, "stock", "2.0");
     fetch(&web, "stock");

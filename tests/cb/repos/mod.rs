@@ -88,8 +88,12 @@ impl World {
     }
 
     fn log(&self) -> Vec<Value> {
-        let parse = |line| serde_json::from_str(line).unwrap();
-        self.read(LOG).lines().map(parse).collect()
+        let parse = |line: &str| serde_json::from_str(line).unwrap();
+        let log = self.read(LOG);
+        log.lines()
+            .filter(|line| !line.is_empty())
+            .map(parse)
+            .collect()
     }
 }
 

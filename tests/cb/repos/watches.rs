@@ -66,6 +66,15 @@ fn watches_choose_repos_domains_and_categories() {
 }
 
 #[test]
+fn a_token_matches_its_domain_in_either_unicode_form() {
+    let world = World::new();
+    let (api, web) = (world.join("api"), world.join("web"));
+    patch(&web, json!({"watches": {"api": ["caf\u{e9}"]}}));
+    note(&api, "cafe\u{301}", "menu", "# Menu");
+    assert_eq!(heard(&web).len(), 1);
+}
+
+#[test]
 fn drift_ignores_watches() {
     let world = World::new();
     let (api, web) = world.provider_and_consumer();
