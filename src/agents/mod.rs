@@ -2,6 +2,7 @@
 //!
 //! A new agent is one folder here and one line in the registry.
 
+mod document;
 pub mod envelope;
 pub mod jsonl;
 pub mod launch;
@@ -17,14 +18,18 @@ use crate::error::{Error, Result};
 
 pub mod claude;
 pub mod codex;
+pub mod copilot;
 pub mod gemini;
 pub mod opencode;
+pub mod pi;
 
 pub static ALL: &[&Agent] = &[
     &claude::AGENT,
     &codex::AGENT,
     &opencode::AGENT,
     &gemini::AGENT,
+    &copilot::AGENT,
+    &pi::AGENT,
 ];
 
 pub struct Agent {

@@ -201,15 +201,53 @@ fn numbered<T>(
     }
 }
 
-/// Keeps a text among the sink's noted calls until a later record needs it, so that no cursor
-/// has to carry it.
-pub fn set_aside(sink: &mut dyn Sink, key: &str, text: &str) {
-    sink.call(key, other("", text));
+/// Describes several replacements in one file.
+pub fn replacements<'a>(path: &str, edits: impl Iterator<Item = (&'a str, &'a str)>) -> Action {
+    let diffs = edits.filter_map(|(old, new)| match Action::replacement("", old, new) {
+        Action::Edit { diff, .. } => Some(diff),
+        _ => None,
+    });
+    Action::Edit {
+        path: path.to_owned(),
+        diff: diffs.collect(),
+    }
 }
 
-pub fn take_back(sink: &mut dyn Sink, key: &str) -> Option<String> {
-    match sink.take_call(key)? {
-        Action::Other { input, .. } => Some(input),
-        _ => None,
+/// Leaves out the lines that name the file before a unified diff's first hunk.
+pub fn hunks(path: &str, diff: &str) -> Action {
+    let start = diff.find("\n@@").filter(|_| !diff.starts_with("@@"));
+    Action::Edit {
+        path: path.to_owned(),
+        diff: diff[start.map_or(0, |at| at + 1)..].to_owned(),
     }
+}
+
+pub fn read(path: &str) -> Action {
+    let path = path.to_owned();
+    Action::Read { path }
+}
+
+pub fn subagent(task: &str) -> Action {
+    let task = task.to_owned();
+    Action::Subagent { task }
+}
+
+pub fn interruption() -> Payload {
+    Payload::stop(StopReason::Interrupted, "The user interrupted the turn.")
+}
+
+/// Records a call that the user refused, and the reason if they gave one.
+pub fn record_refusal(
+    sink: &mut dyn Sink,
+    record: Record<'_>,
+    action: &Action,
+    reason: Option<&str>,
+) {
+    let refused = Payload::Error {
+        message: "The user refused this.".to_owned(),
+        context: action.describe(),
+        resolved: true,
+    };
+    let reason = reason.map(|reason| said(reason.trim(), Channel::Refusal));
+    record_events(sink, record, [refused].into_iter().chain(reason));
 }

@@ -3,6 +3,7 @@
 mod history;
 mod launch;
 
+pub use self::history::read_export;
 use super::Agent;
 
 pub static AGENT: Agent = Agent {

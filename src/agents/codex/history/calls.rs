@@ -4,20 +4,23 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::aside::Aside;
 use super::line::{Line, early_string, parse};
+use super::messages::Turns;
+use super::ran::{Ran, process_key};
 use super::{script, subagents};
 use crate::agents::shapes::{
-    Block, answer, between, lines, list, other, patch, record_actions, record_events, set_aside,
-    shell, string, take_back, tasks,
+    Block, answer, between, lines, list, other, patch, read, record_actions, record_events, shell,
+    string, tasks,
 };
 use crate::agents::{Action, Content, Output, Sink};
 
 /// How much of a running command's output is kept between polls.
-const RUNNING_OUTPUT_LIMIT: usize = 64 * 1024;
+const RUNNING_OUTPUT_LIMIT: usize = 256 * 1024;
 /// The name under which a call that asks for more of a running command's output is noted.
 const POLL: &str = "poll";
 
-pub fn call(line: &Line, has_items: bool, sink: &mut dyn Sink) -> serde_json::Result<()> {
+pub fn call(turns: &mut Turns, line: &Line, sink: &mut dyn Sink) -> serde_json::Result<()> {
     #[derive(Deserialize)]
     struct Call<'a> {
         name: Option<&'a str>,
@@ -27,6 +30,7 @@ pub fn call(line: &Line, has_items: bool, sink: &mut dyn Sink) -> serde_json::Re
         #[serde(default)]
         action: Value,
     }
+    let has_items = turns.has_items;
     let is_script = early_string(line.payload, r#""name":""#) == Some("exec");
     if is_script && has_items && !line.payload.contains("update_plan") {
         return Ok(());
@@ -56,16 +60,24 @@ pub fn call(line: &Line, has_items: bool, sink: &mut dyn Sink) -> serde_json::Re
             Some(command(&arguments()).unwrap_or_else(|| other(name, &input)))
         }
         "apply_patch" => Some(other(name, arguments()["input"].as_str().unwrap_or(&input))),
-        "write_stdin" => Some(poll(&arguments())),
-        "wait" if arguments().get("cell_id").is_some() => Some(poll(&arguments())),
-        "view_image" | "read_file" => string(&arguments(), &["path", "file_path"])
-            .map(|path| Action::Read { path: path.into() }),
+        "write_stdin" => (!has_items).then(|| poll(&arguments())),
+        "wait" if arguments().get("cell_id").is_some() => (!has_items).then(|| poll(&arguments())),
+        "view_image" | "read_file" => string(&arguments(), &["path", "file_path"]).map(read),
         // These are written as messages too, or only pass time.
         "request_user_input_async" | "send_message_to_user_async" | "sleep" => None,
         _ => Some(other(name, &input)),
     };
-    if let Some(action) = action {
-        sink.call(id, action);
+    match action {
+        // The first file stands for the patch, so that the sink can tell if its path is excluded.
+        Some(Action::Other { name, input }) if name == "apply_patch" => {
+            let mut actions = patch(&input);
+            if actions.len() > 1 {
+                turns.aside.put(id, input);
+            }
+            sink.call(id, actions.swap_remove(0));
+        }
+        Some(action) => sink.call(id, action),
+        None => {}
     }
     Ok(())
 }
@@ -109,10 +121,6 @@ pub fn command_line(command: &Value) -> Option<String> {
     }
 }
 
-pub fn process_key(process: &str) -> String {
-    format!("process {process}")
-}
-
 fn poll(arguments: &Value) -> Action {
     let key = match &arguments["cell_id"] {
         Value::Null => process_key(&arguments["session_id"].to_string()),
@@ -121,7 +129,7 @@ fn poll(arguments: &Value) -> Action {
     other(POLL, key.replace('"', ""))
 }
 
-pub fn output(line: &Line, sink: &mut dyn Sink) -> serde_json::Result<()> {
+pub fn output(turns: &mut Turns, line: &Line, sink: &mut dyn Sink) -> serde_json::Result<()> {
     #[derive(Deserialize)]
     struct Reply<'a> {
         #[serde(borrow, default)]
@@ -135,7 +143,9 @@ pub fn output(line: &Line, sink: &mut dyn Sink) -> serde_json::Result<()> {
         Some(id) => id,
         None => parse::<Named>(line.payload)?.call_id.unwrap_or_default(),
     };
+    let aside = &mut turns.aside;
     let Some(action) = sink.take_call(id) else {
+        aside.forget(id);
         return Ok(());
     };
     let parts = match parse::<Reply>(line.payload)?.output {
@@ -143,28 +153,37 @@ pub fn output(line: &Line, sink: &mut dyn Sink) -> serde_json::Result<()> {
         Content::Parts(blocks) => blocks.into_iter().filter_map(Block::into_text).collect(),
     };
     let (record, ran) = (line.record(id), Ran::of(parts));
-    let Action::Other { name, input } = &action else {
-        let (id, text) = (id.to_owned(), String::new());
-        Running { id, action, text }.go_on(ran, true, line, sink);
-        return Ok(());
+    let (name, input) = match &action {
+        Action::Other { name, input } => (name, input),
+        // Its item follows when it ends.
+        Action::Shell { .. } if turns.has_items && ran.still_running.is_some() => {
+            sink.call(id, action);
+            return Ok(());
+        }
+        Action::Shell { .. } | Action::Read { .. } => {
+            if let Some(key) = &ran.still_running {
+                let (id, action, text) = (id.to_owned(), action.clone(), ran.text.clone());
+                Running { id, action, text }.keep(key, aside);
+            }
+            sink.action(record, action, ran.output());
+            return Ok(());
+        }
+        _ => {
+            let actions = aside.take(id).map_or(vec![action], |text| patch(&text));
+            if !aside.has_missed {
+                record_actions(sink, record, actions, ran.of_patch());
+            }
+            return Ok(());
+        }
     };
     match name.as_str() {
         POLL => {
-            let running = take_back(sink, input).and_then(|json| parse::<Running>(&json).ok());
+            let running = aside
+                .take(input)
+                .and_then(|json| parse::<Running>(&json).ok());
             if let Some(running) = running {
-                running.go_on(ran, false, line, sink);
+                running.go_on(ran, aside, line, sink);
             }
-        }
-        "apply_patch" => {
-            let is_applied = ran
-                .exit_code
-                .map_or(ran.text.contains("Success"), |code| code == 0);
-            let output = Output {
-                text: &ran.text,
-                exit_code: None,
-                failed: !is_applied,
-            };
-            record_actions(sink, record, patch(input), output);
         }
         "request_user_input" => {
             let replies: Value = parse(&ran.text).unwrap_or_default();
@@ -178,7 +197,7 @@ pub fn output(line: &Line, sink: &mut dyn Sink) -> serde_json::Result<()> {
             });
             record_events(sink, record, answers);
         }
-        _ if subagents::call(name, input, &ran.text, line, sink) => {}
+        _ if subagents::call(name, input, &ran.text, aside, line, sink) => {}
         _ => sink.action(record, action, ran.output()),
     }
     Ok(())
@@ -204,117 +223,34 @@ struct Running {
 }
 
 impl Running {
-    /// Records the command when it starts, since it may never end, and again when it does.
-    fn go_on(mut self, mut ran: Ran, is_start: bool, line: &Line, sink: &mut dyn Sink) {
-        ran.text.insert_str(0, &self.text);
+    fn keep(mut self, key: &str, aside: &mut Aside) {
+        let start = self.text.len().saturating_sub(RUNNING_OUTPUT_LIMIT);
+        if start > 0 {
+            let line = self.text.as_bytes()[start..]
+                .iter()
+                .position(|byte| *byte == b'\n');
+            self.text
+                .drain(..line.map_or(self.text.len(), |end| start + end + 1));
+        }
+        aside.put(key, serde_json::to_string(&self).unwrap_or_default());
+    }
+
+    /// Adds a poll's output. The command was recorded at its start, since it might never have
+    /// ended; when it does, the whole run takes that place.
+    fn go_on(mut self, ran: Ran, aside: &mut Aside, line: &Line, sink: &mut dyn Sink) {
+        self.text += &ran.text;
         if let Some(key) = &ran.still_running {
-            let start = ran.text.len().saturating_sub(RUNNING_OUTPUT_LIMIT);
-            self.text = ran.text[ran.text.ceil_char_boundary(start)..].to_owned();
-            set_aside(sink, key, &serde_json::to_string(&self).unwrap_or_default());
+            return self.keep(key, aside);
         }
-        if is_start || ran.still_running.is_none() {
-            sink.action(line.record(&self.id), self.action, ran.output());
-        }
-    }
-}
-
-/// A call's output, freed of the wrappers that Codex's versions have put around it.
-#[derive(Default)]
-struct Ran {
-    text: String,
-    exit_code: Option<i32>,
-    /// The key under which later polls find the command.
-    still_running: Option<String>,
-}
-
-impl Ran {
-    fn of(parts: Vec<String>) -> Self {
-        let mut ran = Self::default();
-        let texts = parts.into_iter().map(|part| {
-            let unwrapped = ran.unwrap_json(&part);
-            unwrapped.unwrap_or_else(|| ran.unwrap_header(part))
-        });
-        let text = lines(texts.filter(|text| !text.is_empty()));
-        Self { text, ..ran }
-    }
-
-    fn output(&self) -> Output<'_> {
-        const NEVER_RAN: [&str; 5] = [
-            "aborted",
-            "exec command rejected",
-            "exec_command failed",
-            "execution error",
-            "failed ",
-        ];
-        let never_ran = || NEVER_RAN.iter().any(|start| self.text.starts_with(start));
-        Output {
-            text: &self.text,
-            exit_code: self.exit_code,
-            failed: self.exit_code.map_or_else(never_ran, |code| code != 0),
-        }
-    }
-
-    /// Of several commands' codes, the first failure stands.
-    fn exited(&mut self, code: Option<i32>) {
-        self.exit_code = self
-            .exit_code
-            .filter(|code| *code != 0)
-            .or(code)
-            .or(self.exit_code);
-    }
-
-    fn unwrap_json(&mut self, part: &str) -> Option<String> {
-        #[derive(Deserialize)]
-        struct Wrapped {
-            output: String,
-            exit_code: Option<i32>,
-            metadata: Option<Metadata>,
-            session_id: Option<u64>,
-        }
-        #[derive(Deserialize)]
-        struct Metadata {
-            exit_code: Option<i32>,
-        }
-        let wrapped: Wrapped = part.starts_with('{').then(|| parse(part).ok())??;
-        let code = wrapped
-            .exit_code
-            .or(wrapped.metadata.and_then(|data| data.exit_code));
-        self.exited(code);
-        if let (None, Some(process)) = (code, wrapped.session_id) {
-            self.still_running = Some(process_key(&process.to_string()));
-        }
-        Some(wrapped.output)
-    }
-
-    fn unwrap_header(&mut self, mut part: String) -> String {
-        const STARTS: [&str; 6] = [
-            "Chunk ID: ",
-            "Command: ",
-            "Exit code: ",
-            "Process ",
-            "Script ",
-            "Wall time",
-        ];
-        const END: &str = "\nOutput:\n";
-        let has_header = STARTS.iter().any(|start| part.starts_with(start));
-        let Some(end) = has_header.then(|| part.find(END)).flatten() else {
-            return part;
-        };
-        for line in part[..end].lines() {
-            match line.rsplit_once(' ') {
-                Some(("Exit code:" | "Process exited with code", code)) => {
-                    self.exited(code.parse().ok());
-                }
-                Some(("Process running with session ID", process)) => {
-                    self.still_running = Some(process_key(process));
-                }
-                Some(("Script running with cell ID", cell)) => {
-                    self.still_running = Some(format!("cell {cell}"));
-                }
-                _ => {}
-            }
-        }
-        part.drain(..end + END.len());
-        part
+        let (id, text) = (format!("{}.end", self.id), &self.text);
+        sink.retract(line.record(&id), &self.id);
+        sink.action(
+            line.record(&id),
+            self.action,
+            Output {
+                text,
+                ..ran.output()
+            },
+        );
     }
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::calls::{command_line, process_key};
+use super::calls::command_line;
 use super::line::{Line, parse};
 use crate::agents::shapes::{Block, other, record_actions, shell, text_of};
 use crate::agents::{Action, Content, Output, Sink};
@@ -28,7 +28,7 @@ pub fn command(
     struct Command<'a> {
         #[serde(alias = "call_id")]
         id: &'a str,
-        process_id: Option<&'a str>,
+
         #[serde(default)]
         command: Value,
         cwd: Option<String>,
@@ -45,9 +45,7 @@ pub fn command(
         return Ok(());
     };
     sink.take_call(ran.id);
-    if let Some(process) = ran.process_id {
-        sink.take_call(&process_key(process));
-    }
+
     let output = Output {
         text: &text_of(ran.aggregated_output),
         exit_code: ran.exit_code,

@@ -16,7 +16,8 @@ pub struct Line<'a> {
     pub kind: &'a str,
     /// Starts with the payload, and may run on past its end.
     pub payload: &'a str,
-    /// Tells apart the lines of the oldest rollouts, which have no time.
+    /// How many of the user's messages came before it with the same time. The oldest rollouts
+    /// have no times, and an older fork copies its parent within a millisecond.
     pub number: u64,
 }
 
@@ -83,10 +84,7 @@ impl<'a> Line<'a> {
 
     /// Makes an id from the time and the text, which stay when Codex moves or converts a rollout.
     pub fn id_for(&self, text: &str) -> String {
-        let seed = match self.timestamp {
-            "" => self.number,
-            timestamp => xxh3_64(timestamp.as_bytes()),
-        };
+        let seed = xxh3_64(self.timestamp.as_bytes()) ^ self.number;
         format!("{:x}", xxh3_64_with_seed(text.as_bytes(), seed))
     }
 

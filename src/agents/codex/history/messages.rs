@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::aside::Aside;
 use super::line::{Line, early_string, parse};
 use super::{calls, subagents};
 use crate::agents::shapes::{
-    Block, IMAGE, answer, between, lines, list, record_events, said, set_aside, take_back, text_of,
+    Block, IMAGE, answer, between, lines, list, record_events, said, text_of,
 };
 use crate::agents::{Content, Fact, Sink};
 use crate::event::{Channel, Payload};
@@ -18,6 +19,7 @@ use crate::event::{Channel, Payload};
 /// How many turns a cursor remembers. A longer rollback makes the thread be read again.
 const REMEMBERED_TURNS: usize = 16;
 const PROPOSED_PLAN: &str = "proposed plan";
+const APPROVAL: &str = "Implement the plan.";
 const IMPORT_MARK: &str = "<EXTERNAL SESSION IMPORTED>";
 
 /// How context that Codex sends in the user's name begins.
@@ -43,6 +45,9 @@ const INJECTED: [&str; 15] = [
 pub struct Turns {
     /// Whether commands and edits are written as `item_completed`.
     pub has_items: bool,
+    pub aside: Aside,
+    /// How many messages the user has sent, rolled back or not.
+    pub count: u64,
     has_events: bool,
     phase: Phase,
     /// The hash of a message that was taken from a response item, whose event may still follow.
@@ -50,8 +55,6 @@ pub struct Turns {
     /// The ids of the user's messages, for a rollback.
     ids: Vec<String>,
     has_forgotten: bool,
-    #[serde(skip)]
-    has_lost_track: bool,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -86,8 +89,9 @@ impl Turns {
         (self.phase, self.twin) = (Phase::Idle, None);
     }
 
+    /// Tells whether a record needed more than the cursor kept.
     pub fn has_lost_track(&self) -> bool {
-        self.has_lost_track
+        self.aside.has_missed
     }
 
     pub fn forget_early(&mut self) {
@@ -98,7 +102,7 @@ impl Turns {
     pub fn roll_back(&mut self, count: u64, line: &Line, sink: &mut dyn Sink) {
         let count = usize::try_from(count).unwrap_or(usize::MAX);
         if count > self.ids.len() && self.has_forgotten {
-            self.has_lost_track = true;
+            self.aside.has_missed = true;
         } else if let Some(first) = self
             .ids
             .drain(self.ids.len().saturating_sub(count)..)
@@ -181,22 +185,27 @@ impl Turns {
     }
 
     /// Records a plan that plan mode put to the user.
-    pub fn propose(&self, item: &Value, line: &Line, sink: &mut dyn Sink) {
+    pub fn propose(&mut self, item: &Value, line: &Line, sink: &mut dyn Sink) {
         if let Some(plan) = item["text"].as_str() {
-            set_aside(sink, PROPOSED_PLAN, plan);
+            self.aside.put(PROPOSED_PLAN, plan);
             line.emit(Payload::reply(plan), sink);
         }
     }
 
     /// Tells whether Codex wrote this text in the user's name, and records what is of use in it.
-    fn take_context(&self, text: &str, line: &Line, sink: &mut dyn Sink) -> bool {
+    fn take_context(&mut self, text: &str, line: &Line, sink: &mut dyn Sink) -> bool {
         let text = text.trim_start();
         if text.starts_with("<user_shell_command>") {
             if !self.has_items {
                 calls::user_command(text, line, sink);
             }
         } else if let Some(notice) = text.strip_prefix("<subagent_notification>") {
-            subagents::notification(&parse(notice).unwrap_or_default(), line, sink);
+            subagents::notification(
+                &parse(notice).unwrap_or_default(),
+                &mut self.aside,
+                line,
+                sink,
+            );
         } else if INJECTED.iter().any(|start| text.starts_with(start)) {
             // The oldest rollouts name their folder nowhere else.
             if line.timestamp.is_empty()
@@ -222,16 +231,19 @@ impl Turns {
         if self.phase == Phase::Started {
             self.phase = Phase::Working;
         }
-        let proposed = take_back(sink, PROPOSED_PLAN);
+        let proposed = (text.trim() == APPROVAL).then(|| self.aside.take(PROPOSED_PLAN));
+        if self.has_lost_track() {
+            return;
+        }
         let approval = |content: String| {
-            let words = said("Implement the plan.", Channel::Prompt);
+            let words = said(APPROVAL, Channel::Prompt);
             vec![words, Payload::Plan { content }]
         };
         let payloads = if let Some(answers) = answers(text) {
             answers
         } else if let Some(plan) = text.strip_prefix("PLEASE IMPLEMENT THIS PLAN:") {
             approval(plan.trim().to_owned())
-        } else if let Some(plan) = proposed.filter(|_| text.trim() == "Implement the plan.") {
+        } else if let Some(plan) = proposed.flatten() {
             approval(plan)
         } else {
             vec![said(typed(text), channel)]
@@ -239,6 +251,7 @@ impl Turns {
         let id = line.id_for(text);
         record_events(sink, line.record(&id), payloads);
         self.ids.push(id);
+        self.count += 1;
     }
 }
 

@@ -1,10 +1,12 @@
 //! Reads Codex's history: one or more rollout files a thread.
 
+mod aside;
 mod calls;
 mod files;
 mod items;
 mod line;
 mod messages;
+mod ran;
 mod script;
 mod subagents;
 mod thread;

@@ -4,22 +4,24 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::files::{self, Rollout};
 use super::line::{Line, item_of, kind_of, parse};
 use super::messages::Turns;
 use super::{calls, items, subagents};
 use crate::agents::jsonl::Format;
-use crate::agents::shapes::{failure, said, string};
+use crate::agents::shapes::{failure, interruption, said, string};
 use crate::agents::{Fact, Sink, Skipped};
-use crate::event::{Channel, Payload, StopReason};
+use crate::event::{Channel, Payload};
 
 const SUMMARY_PREAMBLE: &str = "Another language model started to solve this problem";
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Thread {
     pub turns: Turns,
-    lines: u64,
+    /// The time of the last line, and how many messages the user had sent before that time.
+    moment: (String, u64),
     copy: Copying,
     import: Import,
     is_subagent: bool,
@@ -91,11 +93,12 @@ impl Meta {
 
 impl Format for Thread {
     fn record(&mut self, text: &str, sink: &mut dyn Sink) -> serde_json::Result<()> {
-        self.lines += 1;
-        let line = Line {
-            number: self.lines,
-            ..Line::of(text)?
-        };
+        let mut line = Line::of(text)?;
+        if self.moment.0 != line.timestamp {
+            line.timestamp.clone_into(&mut self.moment.0);
+            self.moment.1 = self.turns.count;
+        }
+        line.number = self.turns.count - self.moment.1;
         let is_cut_off = (line.ordinal.zip(self.file.end)).is_some_and(|(at, end)| at >= end);
         if is_cut_off || self.turns.has_lost_track() {
             return Ok(());
@@ -126,7 +129,7 @@ impl Format for Thread {
                 }
             }
             "compacted" => summary(&line, sink)?,
-            "inter_agent_communication" => subagents::mail(&line, sink)?,
+            "inter_agent_communication" => subagents::mail(&mut self.turns.aside, &line, sink)?,
             "world_state"
             | "token_usage_record"
             | "inter_agent_communication_metadata"
@@ -235,8 +238,7 @@ impl Thread {
                     body()?["reason"].as_str(),
                     Some("replaced" | "review_ended")
                 ) {
-                    let message = "The user interrupted the turn.";
-                    line.emit(Payload::stop(StopReason::Interrupted, message), sink);
+                    line.emit(interruption(), sink);
                 }
             }
             "thread_rolled_back" => {
@@ -293,7 +295,9 @@ impl Thread {
             "FileChange" => items::file_change(item, line, sink)?,
             "McpToolCall" | "DynamicToolCall" => items::tool_call(item, line, sink)?,
             "Plan" => self.turns.propose(&parse(item)?, line, sink),
-            "CollabAgentToolCall" => subagents::collaboration(&parse(item)?, line, sink),
+            "CollabAgentToolCall" => {
+                subagents::collaboration(&parse(item)?, &mut self.turns.aside, line, sink)
+            }
             "Reasoning" | "SubAgentActivity" | "ContextCompaction" | "HookPrompt" | "WebSearch"
             | "ImageView" | "ImageGeneration" | "Sleep" | "Extension" | "FunctionCallOutput"
             | "EnteredReviewMode" | "ExitedReviewMode" => {}
@@ -311,11 +315,13 @@ impl Thread {
         match kind {
             "message" => self.turns.model_message(line, sink)?,
             "function_call" | "custom_tool_call" | "local_shell_call" => {
-                calls::call(line, self.turns.has_items, sink)?;
+                calls::call(&mut self.turns, line, sink)?;
             }
-            "function_call_output" | "custom_tool_call_output" => calls::output(line, sink)?,
+            "function_call_output" | "custom_tool_call_output" => {
+                calls::output(&mut self.turns, line, sink)?
+            }
             "web_search_call" => items::web_search(line, sink)?,
-            "agent_message" => subagents::mail(line, sink)?,
+            "agent_message" => subagents::mail(&mut self.turns.aside, line, sink)?,
             "reasoning"
             | "additional_tools"
             | "ghost_snapshot"
@@ -363,7 +369,11 @@ fn summary(line: &Line, sink: &mut dyn Sink) -> serde_json::Result<()> {
 fn goal(update: &Value, line: &Line, sink: &mut dyn Sink) {
     let is_the_models = string(update, &["turnId", "turn_id"]).is_some();
     if let (Some(objective), false) = (update["goal"]["objective"].as_str(), is_the_models) {
-        let id = format!("goal-{}", update["goal"]["createdAt"]);
+        let id = format!(
+            "{}.{:x}",
+            update["goal"]["createdAt"],
+            xxh3_64(objective.as_bytes())
+        );
         let command = said(format!("/goal {objective}"), Channel::Prompt);
         sink.event(line.record(&id), command);
     }
