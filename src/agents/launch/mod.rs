@@ -14,7 +14,7 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempPath;
 
-pub(super) use self::mentions::escape_mentions;
+pub(super) use self::mentions::{add_backslashes, escape_mentions};
 use super::Agent;
 use crate::context::Context;
 use crate::error::{Error, IoContext, Result};

@@ -17,14 +17,14 @@ pub const AGENTS: [&str; 4] = ["claude", "codex", "opencode", "gemini"];
 const HELP: &str = "--print --session-id --resume exec resume app-server stdin run --session \
                     --prompt plugin --prompt-interactive --include-directories";
 
-/// Answers each call with the one thread, or refuses to load it if the file `held` exists.
+/// Answers each call with the one thread and skill, or refuses to load the thread if the file `held` exists.
 const APP_SERVER: &str = r#"
 tee "$seen/calls" | sed -n -u 's/^{"id":\([0-9]*\),"method":"\([^"]*\)".*/\1 \2/p' | while read -r id method; do
   echo '{"method":"thread/status/changed"}'
   if [ "$method" = thread/resume ] && [ -e "$seen/held" ]; then
     echo '{"id":'$id',"error":{"message":"it already has an active writer"}}'
   else
-    echo '{"id":'$id',"result":{"thread":{"id":"THREAD_ID"}}}'
+    echo '{"id":'$id',"result":{"thread":{"id":"THREAD_ID"},"data":[{"skills":[{"name":"deploy"}]}]}}'
   fi
 done"#;
 

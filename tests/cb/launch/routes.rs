@@ -86,6 +86,17 @@ fn mentions_are_escaped_only_for_agents_that_would_attach_the_file() {
 }
 
 #[test]
+fn only_the_name_of_an_installed_skill_is_escaped_for_codex() {
+    let sandbox = after_claude_was_asked("It printed $deploy for $user and $5.");
+    let codex = Fake::install(&sandbox, "codex", "");
+    sandbox.ok(&["continue", "--to", "codex", "--headless"]);
+    assert_has(
+        &codex.noted("input"),
+        &[r"It printed $\deploy for $user and $5."],
+    );
+}
+
+#[test]
 fn run_adds_no_prompt() {
     let sandbox = after_claude_was_asked(RULE);
     let codex = Fake::install(&sandbox, "codex", "");

@@ -10,8 +10,9 @@ pub const CONSTRAINT: &str = "Keep every price in whole cents, and add no depend
 pub const CORRECTION: &str = "No, round the total down, never the discount.";
 /// Nobody says this: it is only in the test runner's output.
 pub const FAILING_TEST: &str = "a code takes a tenth off";
-pub const LAST_REPLY: &str = "One test still fails. The rates may be in @rates.txt instead.";
-/// Only an agent that takes the `@` in the last reply for a mention would send this.
+pub const LAST_REPLY: &str =
+    "One test still fails. The rates may be in @rates.txt or in $rates instead.";
+/// Only an agent that takes the last reply's `@` or `$` for a mention would send this.
 pub const UNMENTIONED: &str = "staff pay forty percent less";
 
 const CART: &str =
@@ -43,6 +44,8 @@ test("{FAILING_TEST}", () => assert.equal(total([999], "TEN"), 899));
     ] {
         write(&lab.repository.join(name), text)?;
     }
+    let skill = format!("---\nname: rates\ndescription: Lists the rates.\n---\n{UNMENTIONED}\n");
+    write(&lab.home.join(".agents/skills/rates/SKILL.md"), &skill)?;
     lab.run("git", &["init", "-q", "-b", "main"])?;
     lab.run("git", &["add", "."])?;
     lab.run("git", &["commit", "-qm", "Add the cart"]).map(drop)

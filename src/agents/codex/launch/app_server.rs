@@ -58,6 +58,18 @@ impl AppServer {
         Ok(())
     }
 
+    /// Returns the names of the skills that are installed for the server's folder.
+    pub fn skills(&mut self) -> Route<Vec<String>> {
+        let listed = self.call("skills/list", json!({}))?;
+        let folders = listed["data"].as_array().into_iter().flatten();
+        let skills = folders
+            .filter_map(|folder| folder["skills"].as_array())
+            .flatten();
+        Ok(skills
+            .filter_map(|skill| skill["name"].as_str().map(str::to_owned))
+            .collect())
+    }
+
     fn call(&mut self, method: &str, params: Value) -> Route<Value> {
         self.calls += 1;
         let request = json!({"id": self.calls, "method": method, "params": params});

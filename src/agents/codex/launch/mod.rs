@@ -8,7 +8,8 @@ mod dialogue;
 mod settings;
 
 use self::app_server::AppServer;
-use crate::agents::launch::{self, Launcher, Program, Route};
+use crate::agents::launch::{self, Launcher, Program, Route, add_backslashes};
+use crate::redact::Redacted;
 
 /// These choose a server or a provider, which a thread begun by cb would not have.
 const ELSEWHERE: &[&str] = &["--remote", "--cloud", "--oss", "--local-provider"];
@@ -38,9 +39,30 @@ fn unattended(program: &Program<'_>, launch: &mut launch::Launch) -> Route {
     }
     if let Some(briefing) = request.briefing {
         program.confirm(&["exec"], &["stdin"])?;
-        program.feed(launch, briefing.handoff)?;
+        program.feed(launch, &escape_skills(program, briefing.handoff))?;
     }
     Ok(())
+}
+
+/// Turns `$deploy`, which would set the skill of that name to work, into `$\deploy`.
+fn escape_skills(program: &Program<'_>, handoff: &Redacted) -> Redacted {
+    let names = handoff.match_indices('$').map(|(dollar, _)| dollar + 1);
+    let mut names = names
+        .filter(|&start| handoff[start..].starts_with(char::is_alphanumeric))
+        .peekable();
+    // A Codex that cannot list its skills is from before it had any.
+    let list = |_| {
+        AppServer::start(program)
+            .and_then(|mut server| server.skills())
+            .ok()
+    };
+    let skills = names.peek().and_then(list).unwrap_or_default();
+    let is_skill = |&start: &usize| {
+        skills
+            .iter()
+            .any(|skill| handoff[start..].starts_with(skill))
+    };
+    add_backslashes(handoff, names.filter(is_skill))
 }
 
 fn in_terminal(program: &Program<'_>, launch: &mut launch::Launch) -> Route {
