@@ -32,6 +32,9 @@ fn unattended(program: &Program<'_>, launch: &mut launch::Launch) -> Route {
     launch.args(["exec"]);
     launch.args(request.arguments);
     if let Some(id) = request.resume {
+        if settings::may_hold_prompt(request.arguments) {
+            return Err("`codex exec resume` would drop the prompt given after `--`".into());
+        }
         program.confirm(&["exec"], &["resume"])?;
         // Finds out now whether the thread is free, while a fresh start is still possible.
         AppServer::start(program)?.load_thread(id, &settings::overrides(request)?)?;

@@ -55,6 +55,17 @@ fn assign(settings: &mut Value, assignment: &str) {
     *slot = parsed.map_or_else(|_| text.trim().into(), |mut table| table["value"].take());
 }
 
+/// Tells whether an argument may be a prompt: it is no option, nor the value of a known one.
+pub fn may_hold_prompt(arguments: &[OsString]) -> bool {
+    const TAKE_VALUES: &str = "-c --config -m --model -p --profile -s --sandbox -C --cd --add-dir \
+        -i --image -o --output-last-message --output-schema --color --enable --disable";
+    let takes_value = |option: &OsString| TAKE_VALUES.split(' ').any(|known| option == known);
+    arguments.iter().enumerate().any(|(index, argument)| {
+        !argument.as_encoded_bytes().starts_with(b"-")
+            && !arguments[..index].last().is_some_and(takes_value)
+    })
+}
+
 /// Returns an option's values, however it is written: `-p x`, `-px`, `--profile x`, `--profile=x`.
 fn values<'a>(arguments: &'a [OsString], short: &str, long: &str) -> Vec<&'a str> {
     let mut arguments = arguments.iter().filter_map(|argument| argument.to_str());
@@ -73,6 +84,14 @@ fn values<'a>(arguments: &'a [OsString], short: &str, long: &str) -> Vec<&'a str
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_prompt_is_told_from_an_options_value() {
+        let holds =
+            |line: &str| may_hold_prompt(&line.split(' ').map(OsString::from).collect::<Vec<_>>());
+        assert!(holds("hurry") && holds("--json hurry") && holds("-m small hurry"));
+        assert!(!holds("-i a.png --sandbox read-only --json --model=small"));
+    }
 
     #[test]
     fn assignments_in_every_spelling_go_over_the_profile() {
