@@ -1,0 +1,196 @@
+//! Notes as one more source of history.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::active::id_of_branch;
+use super::catalog::Catalog;
+use super::filter::session_of;
+use super::session_file::{self, UNSESSIONED, UNSESSIONED_KEY};
+use super::{Entry, Filter, Location, Notebook};
+use crate::agents::jsonl::{self, Format, Position};
+use crate::agents::{Extent, Fact, Reader, Record, Sink, Source};
+use crate::context::Context;
+use crate::error::Result;
+use crate::event::{Note, Payload};
+use crate::project::Project;
+
+/// Reads each notes session as a thread, one for each repository that wrote to it.
+pub struct History;
+
+impl History {
+    /// Lists the ids that a session's or a branch's name may stand for in a project, best first.
+    pub fn ids_for(project: &Project, name: &str) -> Vec<String> {
+        let sessions = [
+            Some(name.to_owned()),
+            id_of_branch(name).filter(|id| id != name),
+        ];
+        let sessions = sessions.iter().flatten();
+        let own = sessions
+            .clone()
+            .map(|id| thread_id(id, Some(&project.key())));
+        own.chain(sessions.cloned()).collect()
+    }
+}
+
+/// Every repository has a `main`, and an id must not change when a second one starts to use it. So
+/// whenever entries name a repository, the id does too.
+fn thread_id(session: &str, repo: Option<&str>) -> String {
+    let session = if session == UNSESSIONED {
+        UNSESSIONED_KEY
+    } else {
+        session
+    };
+    match repo {
+        Some(repo) => format!("{session}@{:08x}", xxh3_64(repo.as_bytes()) >> 32),
+        None => session.to_owned(),
+    }
+}
+
+impl Reader for History {
+    fn discover(&self, context: &Context) -> Vec<Source> {
+        // Without a home folder there are no notes.
+        let Ok(location) = Location::find(context) else {
+            return Vec::new();
+        };
+        let folder = location.sessions();
+        let catalog = Catalog::current(&Notebook::new(context, location))
+            .inspect_err(|error| context.warn(&error.message))
+            .unwrap_or_default();
+        let mut sources = BTreeMap::<String, Source>::new();
+        let readable = catalog
+            .files
+            .iter()
+            .filter(|(id, _)| !catalog.unreadable.contains_key(*id));
+        for (session, digest) in readable {
+            let path = folder.join(session_file::name(session));
+            for part in &digest.parts {
+                let id = thread_id(
+                    &session_of(session, part.branch.as_deref()),
+                    part.repo.as_deref(),
+                );
+                let source = sources.entry(id.clone()).or_insert(Source {
+                    id,
+                    paths: Vec::new(),
+                    stamp: 0,
+                });
+                if source.paths.last() != Some(&path) {
+                    source.paths.push(path.clone());
+                    source.stamp = source.stamp.rotate_left(1) ^ digest.stamp;
+                }
+            }
+        }
+        for error in catalog.unreadable.into_values() {
+            context.warn(error.message);
+        }
+        sources.into_values().collect()
+    }
+
+    fn read(&self, source: &Source, extent: Extent<'_>, sink: &mut dyn Sink) -> Result<String> {
+        let mut cursor: BTreeMap<PathBuf, Position> = match extent {
+            Extent::After(cursor) => serde_json::from_str(cursor).unwrap_or_default(),
+            Extent::Ends => BTreeMap::new(),
+        };
+        let mut thread = Thread {
+            id: source.id.clone(),
+            ..Thread::default()
+        };
+        for path in &source.paths {
+            thread.file = path
+                .file_name()
+                .and_then(session_file::id_of)
+                .unwrap_or_default();
+            if matches!(extent, Extent::Ends) {
+                jsonl::read_ends(path, &mut thread, sink)?;
+                continue;
+            }
+            let from = cursor
+                .remove(path)
+                .filter(|position| position.holds_in(path));
+            let reached = jsonl::read_after(path, from.unwrap_or_default(), &mut thread, sink)?;
+            cursor.insert(path.clone(), reached);
+        }
+        Ok(serde_json::to_string(&cursor).unwrap_or_default())
+    }
+}
+
+/// Picks one thread's entries out of a file.
+#[derive(Default, Serialize, Deserialize)]
+struct Thread {
+    id: String,
+    /// The session whose file is being read.
+    file: String,
+}
+
+impl Format for Thread {
+    fn record(&mut self, line: &str, sink: &mut dyn Sink) -> serde_json::Result<()> {
+        let mut entry: Entry = serde_json::from_str(line)?;
+        let session = session_of(&self.file, entry.branch.as_deref());
+        if thread_id(&session, entry.repo.as_deref()) != self.id {
+            return Ok(());
+        }
+        let facts = [
+            entry.repo.as_deref().map(Fact::Cwd),
+            entry.branch.as_deref().map(Fact::Branch),
+            entry.task.as_deref().map(Fact::Title),
+        ];
+        facts.into_iter().flatten().for_each(|fact| sink.fact(fact));
+        let id = match std::mem::take(&mut entry.id) {
+            id if id.is_empty() => format!("{:x}", xxh3_64(line.as_bytes())),
+            id => id,
+        };
+        let record = Record {
+            id: &id,
+            time: Some(entry.ts),
+        };
+        sink.event(record, Payload::Note(entry.into()));
+        Ok(())
+    }
+}
+
+/// A note, with the id that its event has as a record.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Written {
+    pub id: String,
+    pub time: Timestamp,
+    pub note: Note,
+}
+
+/// Returns the last `limit` notes of a project's branch, newest last. With no branch, of all of it.
+///
+/// They were written on that branch, or to the session of its name. What cannot be read is warned of.
+pub fn written_on(
+    context: &Context,
+    project: &Project,
+    branch: Option<&str>,
+    limit: usize,
+) -> Vec<Written> {
+    let Ok(location) = Location::find(context) else {
+        return Vec::new();
+    };
+    let notebook = Notebook {
+        repo: Some(project.key()),
+        sees_every_repo: false,
+        ..Notebook::new(context, location)
+    };
+    let filter = Filter {
+        branch: branch.map(str::to_owned),
+        // Without a branch, nothing ties another program's entries to this project.
+        repo: branch.is_none().then(|| project.key()),
+        ..Filter::default()
+    };
+    let entries = notebook
+        .snapshot()
+        .and_then(|store| store.entries(&filter, limit));
+    let entries = entries.inspect_err(|error| context.warn(&error.message));
+    let written = entries.into_iter().flatten().map(|mut entry| Written {
+        id: std::mem::take(&mut entry.id),
+        time: entry.ts,
+        note: entry.into(),
+    });
+    written.collect()
+}

@@ -1,0 +1,208 @@
+//! A JSON file in which one value can be changed without writing the rest.
+//!
+//! Each member has a line of its own, indented by its depth and padded with spaces. Any JSON parser
+//! reads that, and a new value that fits its line is written over the old one.
+
+use std::fs::File;
+use std::io::{Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::PathBuf;
+
+use memchr::memmem;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{IoContext, Result};
+use crate::fs::{self, Audience};
+
+/// Room for counts to grow, and for another agent's name.
+const PADDING: usize = 32;
+
+pub const LARGEST_FILE: u64 = 1 << 30;
+
+/// A value as it is laid out.
+pub enum Node<'a> {
+    /// Takes one line.
+    Slot(Vec<u8>),
+    Section(Vec<(&'a str, Node<'a>)>),
+}
+
+impl Node<'_> {
+    pub fn slot(value: &impl Serialize) -> Self {
+        Self::Slot(json(value))
+    }
+
+    /// Writes the value, up to where a comma may follow. Its own key is at `depth`.
+    fn render(&self, depth: usize, out: &mut Vec<u8>) {
+        match self {
+            Self::Slot(value) => {
+                out.extend(value);
+                out.extend([b' '; PADDING]);
+            }
+            Self::Section(members) => {
+                out.push(b'{');
+                for (position, (key, member)) in members.iter().enumerate() {
+                    out.extend(opening(depth + 1, key));
+                    member.render(depth + 1, out);
+                    out.push(if position + 1 < members.len() {
+                        b','
+                    } else {
+                        b' '
+                    });
+                }
+                out.extend(closing(depth));
+            }
+        }
+    }
+}
+
+fn json(value: &(impl Serialize + ?Sized)) -> Vec<u8> {
+    serde_json::to_vec(value).expect("these values have only strings for keys")
+}
+
+fn opening(depth: usize, key: &str) -> Vec<u8> {
+    [b"\n", &b" ".repeat(depth)[..], &json(key), b":"].concat()
+}
+
+fn closing(depth: usize) -> Vec<u8> {
+    [b"\n", &b" ".repeat(depth)[..], b"}"].concat()
+}
+
+pub struct Slots {
+    path: PathBuf,
+    bytes: Vec<u8>,
+    /// What differs from the file, in the order of the changes. `None` once anything has moved.
+    patches: Option<Vec<Range<usize>>>,
+}
+
+impl Slots {
+    pub fn create(path: PathBuf, members: Vec<(&str, Node)>) -> Self {
+        let mut bytes = Vec::new();
+        Node::Section(members).render(0, &mut bytes);
+        bytes.push(b'\n');
+        Self {
+            path,
+            bytes,
+            patches: None,
+        }
+    }
+
+    pub fn open(path: PathBuf) -> Option<Self> {
+        let bytes = fs::read_bytes(&path, LARGEST_FILE).ok()?;
+        let patches = Some(Vec::new());
+        Some(Self {
+            path,
+            bytes,
+            patches,
+        })
+    }
+
+    /// Reads a member of the section that `sections` leads to.
+    pub fn get<T: DeserializeOwned>(&self, sections: &[&str], key: &str) -> Option<T> {
+        let slot = self.slot(self.section(sections)?, sections.len(), key)?;
+        serde_json::from_slice(&self.bytes[slot]).ok()
+    }
+
+    /// Sets or adds a member. Gives `None` if there is no such section.
+    pub fn put(&mut self, sections: &[&str], key: &str, value: &impl Serialize) -> Option<()> {
+        let (section, depth) = (self.section(sections)?, sections.len());
+        let mut value = json(value);
+        let (replaced, mut line) = match self.slot(section.clone(), depth, key) {
+            Some(slot) if value.len() <= slot.len() => {
+                value.resize(slot.len(), b' ');
+                self.bytes[slot.clone()].copy_from_slice(&value);
+                self.patches
+                    .iter_mut()
+                    .for_each(|all| all.push(slot.clone()));
+                return Some(());
+            }
+            Some(slot) => (slot, Vec::new()),
+            None => (section.start..section.start, opening(depth + 1, key)),
+        };
+        Node::Slot(value).render(depth + 1, &mut line);
+        if replaced.is_empty() {
+            line.push(if section.is_empty() { b' ' } else { b',' });
+        }
+        self.bytes = [
+            &self.bytes[..replaced.start],
+            &line,
+            &self.bytes[replaced.end..],
+        ]
+        .concat();
+        self.patches = None;
+        Some(())
+    }
+
+    /// Brings the file up to date, and returns its stamp.
+    pub fn save(&mut self) -> Result<u64> {
+        match self.patches.replace(Vec::new()) {
+            None => fs::write_atomic(&self.path, &self.bytes, Audience::Owner)?,
+            Some(patches) => self.patch(patches).or_cannot("write", &self.path)?,
+        }
+        Ok(fs::stamp(
+            &self.path.metadata().or_cannot("read", &self.path)?,
+        ))
+    }
+
+    fn patch(&self, patches: Vec<Range<usize>>) -> std::io::Result<()> {
+        let mut file = File::options().write(true).open(&self.path)?;
+        patches.into_iter().try_for_each(|patch| {
+            file.seek(SeekFrom::Start(patch.start as u64))?;
+            file.write_all(&self.bytes[patch])
+        })
+    }
+
+    /// Returns the bytes of a section's members.
+    fn section(&self, sections: &[&str]) -> Option<Range<usize>> {
+        let mut range = 0..self.bytes.len();
+        for (above, key) in sections.iter().enumerate() {
+            let opening = [opening(above + 1, key), b"{".into()].concat();
+            range.start += memmem::find(&self.bytes[range.clone()], &opening)? + opening.len();
+            range.end =
+                range.start + memmem::find(&self.bytes[range.clone()], &closing(above + 1))?;
+        }
+        Some(range)
+    }
+
+    /// Returns a value with its padding, and without the comma or space that ends its line.
+    fn slot(&self, section: Range<usize>, depth: usize, key: &str) -> Option<Range<usize>> {
+        let opening = opening(depth + 1, key);
+        let start = section.start + memmem::find(&self.bytes[section], &opening)? + opening.len();
+        let length = memchr::memchr(b'\n', &self.bytes[start..])?.checked_sub(1)?;
+        Some(start..start + length)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn any_run_of_changes_leaves_the_json_that_it_describes() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("slots.json");
+        let inner = vec![("a", Node::Section(vec![])), ("b", Node::Section(vec![]))];
+        let members = vec![("a", Node::Section(vec![])), ("b", Node::Section(inner))];
+        Slots::create(path.clone(), members).save().unwrap();
+        let mut expected = json!({"a": {}, "b": {"a": {}, "b": {}}});
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..100 {
+            let sections = random
+                .choice([&["a"][..], &["b", "a"], &["b", "b"]])
+                .unwrap();
+            let key = random
+                .choice(["a", "b", "ab", "\n }", "\"a\":{", "é"])
+                .unwrap();
+            let value = json!({"a": "\n }".repeat(random.usize(..30))});
+            let mut slots = Slots::open(path.clone()).unwrap();
+            slots.put(sections, key, &value).unwrap();
+            slots.save().unwrap();
+            assert_eq!(slots.get(sections, key), Some(value.clone()));
+            sections.iter().fold(&mut expected, |at, key| &mut at[key])[key] = value;
+            let saved: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+            assert_eq!(saved, expected);
+        }
+    }
+}
