@@ -1,6 +1,8 @@
-//! The MCP server. A toolset is written against [`toolset`], and only [`server`] and
-//! [`transport`] know the protocol.
+//! The MCP server. A toolset is written against [`toolset`], and only [`server`],
+//! [`transport`] and [`announce`] know the protocol.
 
+mod announce;
+mod menu;
 mod offer;
 mod schema;
 mod server;
@@ -40,7 +42,6 @@ pub fn serve(context: &Arc<Context>, offer: Offer, warn: impl Warn) -> Result<()
     let stop = Arc::new(Notify::new());
     let limit = Limits::of(&context.env).message_bytes;
     let lines = Lines::new(io::stdin(), io::stdout(), limit, stop.clone());
-    #[cfg(unix)]
     stop_on_termination(stop.clone()).map_err(cannot_start)?;
     let server = Server::new(context.clone(), offer, Arc::new(warn));
     run(server, lines, &stop).map_err(cannot_start)
@@ -64,16 +65,11 @@ fn run(server: Server, lines: Lines, stop: &Notify) -> io::Result<()> {
     Ok(())
 }
 
-#[cfg(unix)]
 fn stop_on_termination(stop: Arc<Notify>) -> io::Result<()> {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?;
-    std::thread::spawn(move || {
-        signals.forever().next();
+    crate::platform::on_termination(move || {
         stop.notify_one();
         // The server cannot end by itself while it writes to a client that has stopped reading.
         std::thread::sleep(2 * GRACE);
         std::process::exit(0);
-    });
-    Ok(())
+    })
 }

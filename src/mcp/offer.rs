@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::RwLock;
 
+use super::menu::Menu;
 use super::toolset::{About, Call, Object, Reply, Tool, Toolset};
 use super::{caches, exec, history, notes, repos, search};
 use crate::context::Context;
@@ -107,6 +108,13 @@ impl Offer {
         })
     }
 
+    /// Returns the toolset that has prompts and resources, and those.
+    pub(super) fn menu(&self) -> Option<(&Offered, &dyn Menu)> {
+        self.toolsets
+            .iter()
+            .find_map(|offered| Some((offered, offered.toolset.menu()?)))
+    }
+
     pub(super) fn instructions(&self) -> String {
         let opening = "Context Bridge is the memory that this developer's coding agents share.";
         let toolsets = self.toolsets.iter();
@@ -125,6 +133,7 @@ impl About {
 /// A toolset with its state, whatever its type.
 pub(super) trait Started: Send + Sync {
     fn instructions(&self) -> &'static str;
+    fn menu(&self) -> Option<&dyn Menu>;
     fn tools(&self) -> Box<dyn Iterator<Item = &About> + '_>;
     fn call(&self, position: usize, call: &Call, arguments: Object) -> Result<Reply>;
 }
@@ -144,6 +153,10 @@ struct WithState<State> {
 impl<State: Toolset> Started for WithState<State> {
     fn instructions(&self) -> &'static str {
         State::INSTRUCTIONS
+    }
+
+    fn menu(&self) -> Option<&dyn Menu> {
+        self.state.menu()
     }
 
     fn tools(&self) -> Box<dyn Iterator<Item = &About> + '_> {

@@ -4,13 +4,18 @@ use std::sync::Arc;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest,
-    CustomResult, ErrorCode, Implementation, InitializeRequestParams, InitializeResult,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, ToolAnnotations,
+    CustomResult, ErrorCode, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
+    Implementation, InitializeRequestParams, InitializeResult, ListPromptsResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, Prompt, PromptArgument,
+    PromptMessage, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource,
+    ResourceContents, Role, ServerCapabilities, ServerConfig, SubscriptionFilter, ToolAnnotations,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use super::Warn;
+use super::announce::Announcer;
+use super::menu::Menu;
 use super::offer::{Offer, Offered, Started};
 use super::toolset::{About, Call, Caller, Effect, Reply};
 use crate::context::Context;
@@ -31,6 +36,7 @@ pub struct Server {
     context: Arc<Context>,
     offer: Offer,
     warn: Arc<dyn Warn>,
+    announcer: Arc<Announcer>,
 }
 
 impl Server {
@@ -39,6 +45,7 @@ impl Server {
             context,
             offer,
             warn,
+            announcer: Announcer::new(),
         }
     }
 
@@ -72,6 +79,9 @@ impl Server {
             job(&*toolset, &call)
         })
         .await;
+        if effect == Effect::Adds {
+            self.announcer.look_soon();
+        }
         for warning in self.context.take_warnings() {
             (self.warn)(&warning);
         }
@@ -80,6 +90,28 @@ impl Server {
                 "this is a bug in cb; the server's log says where, and other calls still work";
             Err(Error::new("internal error", hint))
         })
+    }
+
+    fn menu(&self) -> Answer<(&Offered, &dyn Menu)> {
+        let message = "prompts and resources come with the notes toolset, which is not on offer";
+        self.offer
+            .menu()
+            .ok_or_else(|| ErrorData::new(ErrorCode::METHOD_NOT_FOUND, message, None))
+    }
+
+    /// Does work for a prompt or a resource, whose failure is the protocol's error `code`.
+    async fn work_on_menu<T: Send + 'static>(
+        &self,
+        effect: Effect,
+        request: &Request,
+        code: ErrorCode,
+        job: impl FnOnce(&dyn Menu, &Call) -> Result<T> + Send + 'static,
+    ) -> Answer<T> {
+        let job = |set: &dyn Started, call: &Call| {
+            job(set.menu().expect("it was found by its menu"), call)
+        };
+        let done = self.work(self.menu()?.0, effect, request, job).await;
+        done.map_err(|error| ErrorData::new(code, self.worded(&error).into_string(), None))
     }
 
     fn caller(&self, request: &Request) -> Caller {
@@ -109,7 +141,15 @@ impl Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder().enable_tools().build();
+        let tools = ServerCapabilities::builder().enable_tools();
+        let capabilities = match self.offer.menu() {
+            Some(_) => tools
+                .enable_prompts()
+                .enable_prompts_list_changed()
+                .enable_resources()
+                .build(),
+            None => tools.build(),
+        };
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new(NAME, VERSION))
             .with_instructions(self.offer.instructions())
@@ -152,6 +192,90 @@ impl ServerHandler for Server {
         let mut result = CallToolResult::success(blocks);
         result.is_error = reply.is_error.then_some(true);
         Ok(result.into())
+    }
+
+    async fn list_prompts(
+        &self,
+        _page: Option<PaginatedRequestParams>,
+        request: Request,
+    ) -> Answer<ListPromptsResult> {
+        let job = |menu: &dyn Menu, call: &Call| menu.prompts(call);
+        let prompts = self
+            .work_on_menu(Effect::Reads, &request, ErrorCode::INTERNAL_ERROR, job)
+            .await?;
+        let (toolset, context) = (self.menu()?.0.toolset.clone(), self.context.clone());
+        let has_changed = move || {
+            toolset
+                .menu()
+                .is_some_and(|menu| menu.prompts_have_changed(&context))
+        };
+        self.announcer.watch(request.peer, has_changed);
+        let prompts = prompts.into_iter().map(|prompt| {
+            let argument = |name| vec![PromptArgument::new(name).with_required(true)];
+            let arguments = prompt.required_argument.map(argument);
+            Prompt::new(
+                prompt.name,
+                Some(prompt.description.into_string()),
+                arguments,
+            )
+        });
+        Ok(ListPromptsResult::with_all_items(prompts.collect()))
+    }
+
+    async fn get_prompt(
+        &self,
+        params: GetPromptRequestParams,
+        request: Request,
+    ) -> Answer<GetPromptResponse> {
+        let arguments = params.arguments.unwrap_or_default();
+        let job = move |menu: &dyn Menu, call: &Call| menu.prompt(call, &params.name, arguments);
+        let text = self
+            .work_on_menu(Effect::Adds, &request, ErrorCode::INVALID_PARAMS, job)
+            .await?;
+        let message = PromptMessage::new_text(Role::User, text.into_string());
+        Ok(GetPromptResult::new(vec![message]).into())
+    }
+
+    async fn list_resources(
+        &self,
+        _page: Option<PaginatedRequestParams>,
+        _request: Request,
+    ) -> Answer<ListResourcesResult> {
+        let resources = self.menu()?.1.resources().iter().map(|resource| {
+            Resource::new(resource.uri, resource.name)
+                .with_description(resource.description)
+                .with_mime_type(resource.mime_type)
+        });
+        Ok(ListResourcesResult::with_all_items(resources.collect()))
+    }
+
+    async fn read_resource(
+        &self,
+        params: ReadResourceRequestParams,
+        request: Request,
+    ) -> Answer<ReadResourceResponse> {
+        let mut resources = self.menu()?.1.resources().iter();
+        let unknown =
+            || ErrorData::resource_not_found("there is no such resource; list them", None);
+        let resource = resources
+            .find(|known| known.uri == params.uri)
+            .ok_or_else(unknown)?;
+        let job = |menu: &dyn Menu, call: &Call| menu.resource(call, resource.name);
+        let text = self
+            .work_on_menu(Effect::Reads, &request, ErrorCode::INTERNAL_ERROR, job)
+            .await?;
+        let contents = ResourceContents::text(text.into_string(), resource.uri)
+            .with_mime_type(resource.mime_type);
+        Ok(ReadResourceResult::new(vec![contents]).into())
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(SubscriptionFilter::builder().prompts_list_changed().build())
+    }
+
+    async fn listen(&self, subscription: SubscriptionContext) -> Answer<()> {
+        self.announcer.forward(subscription).await;
+        Ok(())
     }
 
     /// rmcp also sends here a known method whose parameters it could not read.

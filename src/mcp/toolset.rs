@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::menu::Menu;
 use super::schema;
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -23,6 +24,11 @@ pub trait Toolset: Default + Send + Sync + 'static {
     const INSTRUCTIONS: &str;
 
     fn tools() -> Vec<Tool<Self>>;
+
+    /// Returns its prompts and resources. At most one toolset has them.
+    fn menu(&self) -> Option<&dyn Menu> {
+        None
+    }
 }
 
 /// What a call does. It decides the tool's annotations, and what the call waits for.
@@ -93,9 +99,11 @@ impl<State: 'static> Tool<State> {
     }
 }
 
-fn parse<Arguments: DeserializeOwned>(tool: &str, mut given: Object) -> Result<Arguments> {
+pub fn parse<Arguments: DeserializeOwned>(tool: &str, mut given: Object) -> Result<Arguments> {
     // Models often write `null` for an argument that they mean to leave out.
     given.retain(|_, value| !value.is_null());
+    // Gemini CLI adds this to every schema for its own scheduler, and then sends it along.
+    given.shift_remove("wait_for_previous");
     serde_path_to_error::deserialize(Value::Object(given)).map_err(|error| {
         // serde quotes the whole of a mistyped string, which may be megabytes long.
         let reason = error.inner().to_string();
