@@ -1,5 +1,13 @@
 //! The one way out: masks secrets, follows their values, and keeps excluded paths in.
 
+mod clean;
+mod confidential;
+mod exclude;
+mod follow;
+mod json;
+mod rules;
+mod scan;
+mod shape;
 mod text;
 
 use std::borrow::Cow;
@@ -8,8 +16,14 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use self::clean::clean;
+pub use self::exclude::{Exclusions, Screened};
+pub use self::follow::Fingerprint;
+use self::follow::Followed;
+use self::scan::{Finding, scan};
 pub use self::text::{Harmless, Redacted};
-use crate::error::Result;
+
+const MASK_OPEN: &str = "[REDACTED:";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -20,94 +34,126 @@ pub enum Level {
     Strict,
 }
 
-/// Recognises a secret's value again without holding it.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Fingerprint;
-
 /// Adds the distinctive secrets in `text` to `found`, and tells whether it holds any secret.
-pub fn learn(_text: &str, _found: &mut Vec<Fingerprint>) -> bool {
-    false
+pub fn learn(text: &str, found: &mut Vec<Fingerprint>) -> bool {
+    let none = Followed::default();
+    let mut seen = scan(&clean(text), true, &none);
+    found.append(&mut seen.learned);
+    !seen.findings.is_empty()
 }
 
 /// Like [`learn`], for the contents of an excluded file, where any distinctive value is a secret.
-pub fn learn_confidential(_text: &str, _found: &mut Vec<Fingerprint>) {}
+pub fn learn_confidential(text: &str, found: &mut Vec<Fingerprint>) {
+    let text = clean(text);
+    learn(&text, found);
+    confidential::learn(&text, found);
+}
 
 #[derive(Debug)]
-pub struct Redactor;
+pub struct Redactor {
+    level: Level,
+    followed: Followed,
+}
 
 impl Redactor {
-    pub fn new(_level: Level, _followed: Vec<Fingerprint>) -> Self {
-        Self
+    pub fn new(level: Level, mut followed: Vec<Fingerprint>) -> Self {
+        followed
+            .retain(|print| level == Level::Strict || level == Level::Standard && !print.strict);
+        Self {
+            level,
+            followed: Followed::new(followed),
+        }
     }
 
     /// Masks secrets, and drops terminal escapes and control characters.
     pub fn text(&self, text: &str) -> Redacted {
-        Redacted(text.to_owned())
+        Redacted(self.masked(text).into_owned())
     }
 
     pub fn path(&self, path: &Path) -> Redacted {
         self.text(&path.to_string_lossy())
     }
 
-    /// Masks only followed values, in text that [`learn`] found clean.
+    /// Masks followed values in text that [`learn`] found clean. It is free if there are none.
     pub fn followed_only<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        Cow::Borrowed(text)
+        if self.followed.is_empty() {
+            Cow::Borrowed(text)
+        } else {
+            self.masked(text)
+        }
     }
 
     /// Masks every string in a value, and renders it indented by two.
     pub fn json(&self, value: &impl Serialize) -> Redacted {
-        Redacted(serde_json::to_string_pretty(value).unwrap_or_default())
+        Redacted(json::mask(
+            self,
+            &serde_json::to_string_pretty(value).unwrap_or_default(),
+        ))
     }
 
     /// Like [`Redactor::json`], on one line.
     pub fn compact_json(&self, value: &impl Serialize) -> Redacted {
-        Redacted(serde_json::to_string(value).unwrap_or_default())
+        Redacted(json::mask(
+            self,
+            &serde_json::to_string(value).unwrap_or_default(),
+        ))
+    }
+
+    fn masked<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let text = clean(text);
+        if self.level == Level::Off {
+            return text;
+        }
+        let mut found = scan(&text, self.level == Level::Strict, &self.followed);
+        if found.findings.is_empty() {
+            return text;
+        }
+        // A text follows its own secrets too, also where no session was learnt first.
+        found.learned.retain(|print| !self.followed.holds(print));
+        let own = Followed::new(std::mem::take(&mut found.learned));
+        found.add_followed(text.as_bytes(), &own);
+        Cow::Owned(replace(&text, found.findings))
     }
 }
 
-/// Counts the distinct masks in a text, by kind.
-pub fn masks_in(_text: &Redacted) -> BTreeMap<Redacted, usize> {
-    BTreeMap::new()
+/// Puts one mask in place of each group of overlapping findings.
+fn replace(text: &str, mut findings: Vec<Finding>) -> String {
+    findings.sort_by_key(|finding| finding.range.start);
+    let mut masked = String::with_capacity(text.len());
+    let mut findings = findings.into_iter().peekable();
+    let mut done = 0;
+    while let Some(mut best) = findings.next() {
+        let mut range = best.range.clone();
+        while let Some(next) = findings.next_if(|next| next.range.start < range.end) {
+            range.end = range.end.max(next.range.end);
+            let rank = |finding: &Finding| (!is_vague(finding.kind), finding.is_followed);
+            if rank(&next) > rank(&best) {
+                best = next;
+            }
+        }
+        masked.push_str(&text[done..text.floor_char_boundary(range.start).max(done)]);
+        masked.extend([MASK_OPEN, best.kind, "]"]);
+        done = text.ceil_char_boundary(range.end);
+    }
+    masked + &text[done..]
 }
 
-/// The paths whose contents never leave.
-#[derive(Debug)]
-pub struct Exclusions;
-
-impl Exclusions {
-    pub fn new(
-        _worktree: &Path,
-        _home: Option<&Path>,
-        _data_dir: Option<&Path>,
-        _globs: &[String],
-    ) -> Result<Self> {
-        Ok(Self)
-    }
-
-    /// Tells whether a path, absolute or relative to the worktree, is excluded.
-    pub fn covers(&self, _path: &Path) -> bool {
-        false
-    }
-
-    /// Splits what a shell command or a search printed. Gives `None` if nothing is excluded.
-    pub fn screen_output(&self, _command: &str, _cwd: &Path, _output: &str) -> Option<Screened> {
-        None
-    }
-
-    /// Splits a command that writes an excluded file, such as by a here-document.
-    pub fn screen_command(&self, _command: &str, _cwd: &Path) -> Option<Screened> {
-        None
-    }
-
-    /// Splits a diff of several files.
-    pub fn screen_diff(&self, _diff: &str) -> Option<Screened> {
-        None
-    }
+/// Tells whether a kind names no issuer, so that any which does is preferred.
+fn is_vague(kind: &str) -> bool {
+    matches!(kind, "secret" | "token" | "password")
 }
 
-/// A text, split into what may be stored and what came from excluded paths.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Screened {
-    pub kept: String,
-    pub withheld: String,
+/// Counts the masks in a text, by kind.
+pub fn masks_in(text: &Redacted) -> BTreeMap<Redacted, usize> {
+    let mut counts = BTreeMap::new();
+    for rest in text.split(MASK_OPEN).skip(1) {
+        let length = rest
+            .bytes()
+            .take_while(|&b| shape::is_token_byte(b))
+            .count();
+        if length > 0 && rest[length..].starts_with(']') {
+            *counts.entry(text.part(&rest[..length])).or_default() += 1;
+        }
+    }
+    counts
 }

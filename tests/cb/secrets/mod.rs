@@ -1,1 +1,4 @@
-//! Tests of secrets.
+//! Secrets and excluded paths stay in, and everything else survives.
+
+mod excluded;
+mod redactor;

@@ -1,0 +1,213 @@
+//! Withholds the parts of a text that say which file they came from: diffs and search hits.
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+
+use super::{EXCLUDED, Exclusions, Screened};
+
+const LONGEST_PATH: usize = 400;
+
+/// One of these is in every built-in excluded path.
+static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let folders = EXCLUDED.iter().filter_map(|path| path.split('/').next());
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+        .build(folders.chain([".env", ".pem", ".key", "id_rsa", "id_ed25519"]))
+        .expect("a few short names fit an automaton")
+});
+
+impl Screened {
+    /// Withholds a part, and says so once for each stretch.
+    pub(super) fn withhold(&mut self, part: &str, path: &str) {
+        let notice = format!("[withheld: {path} is an excluded path]\n");
+        if !self.kept.ends_with(&notice) {
+            self.kept.push_str(&notice);
+        }
+        self.withheld.push_str(part);
+    }
+}
+
+/// A stretch of lines that a heading gave to an excluded file.
+#[derive(Clone, Copy)]
+enum Section<'a> {
+    Diff(&'a str),
+    /// `==> path <==`, from `head` or `tail`.
+    Banner(&'a str),
+    /// A path on its own line, then numbered hits.
+    Hits(&'a str),
+}
+
+impl Exclusions {
+    /// Splits a diff of several files.
+    pub fn screen_diff(&self, diff: &str) -> Option<Screened> {
+        self.screen_lines(diff, &self.worktree, false)
+    }
+
+    /// Tells cheaply whether a text could name an excluded path.
+    pub(super) fn may_name(&self, text: &str) -> bool {
+        let lower = text.to_ascii_lowercase();
+        let data_name = self
+            .data_dir
+            .as_ref()
+            .and_then(|data| data.rsplit('/').next());
+        !self.relative.is_empty()
+            || !self.absolute.is_empty()
+            || HINTS.is_match(&lower)
+            || data_name.is_some_and(|name| lower.contains(name))
+    }
+
+    pub(super) fn screen_lines(
+        &self,
+        text: &str,
+        folder: &str,
+        has_hits: bool,
+    ) -> Option<Screened> {
+        if !has_hits && !text.contains("+++ ") && !text.contains("diff -") && !text.contains("==> ")
+            || !self.may_name(text)
+        {
+            return None;
+        }
+        let text = crate::redact::clean(text);
+        let covered = |path: &&str| path.len() <= LONGEST_PATH && self.covers_in(folder, path);
+        let mut screened = Screened::default();
+        let mut section = None;
+        let mut lines = text.split_inclusive('\n').peekable();
+        while let Some(whole) = lines.next() {
+            let line = whole.trim_end_matches('\n');
+            let next = lines.peek().copied().unwrap_or("");
+            if let Some(mut paths) = diff_paths(line, next) {
+                // Git's second heading repeats the first, and is part of the section.
+                let was_open =
+                    matches!(section, Some(Section::Diff(_))) && line.starts_with("--- ");
+                section = paths.find(covered).map(Section::Diff);
+                if !was_open || section.is_none() {
+                    screened.kept.push_str(whole);
+                    continue;
+                }
+            } else if let Some(path) = line
+                .strip_prefix("==> ")
+                .and_then(|rest| rest.strip_suffix(" <=="))
+            {
+                section = Some(path).filter(covered).map(Section::Banner);
+            }
+            let path = match section {
+                Some(Section::Diff(path)) if is_diff_line(line) => Some(path),
+                Some(Section::Hits(path)) if is_numbered(line) => Some(path),
+                Some(Section::Banner(path)) => Some(path),
+                _ => {
+                    let heading = line
+                        .strip_prefix("File: ")
+                        .unwrap_or(line)
+                        .trim_end_matches(':');
+                    section = Some(heading)
+                        .filter(|_| has_hits && is_numbered(next) && !heading.contains(' '))
+                        .filter(covered)
+                        .map(Section::Hits);
+                    hit_paths(line).take_while(|_| has_hits).find(covered)
+                }
+            };
+            match path {
+                Some(path) => screened.withhold(whole, path),
+                None => screened.kept.push_str(whole),
+            }
+        }
+        (!screened.withheld.is_empty()).then_some(screened)
+    }
+}
+
+/// Returns the old and new path, if a file's diff starts here.
+fn diff_paths<'a>(line: &'a str, next: &'a str) -> Option<impl Iterator<Item = &'a str>> {
+    let paths = if let Some(both) = line.strip_prefix("diff --git ") {
+        both.split_once(" b/")
+            .or_else(|| both.split_once(" \"b/"))
+            .or_else(|| both.split_once(' '))?
+    } else if let Some(path) = line.strip_prefix("diff --cc ") {
+        (path, path)
+    } else {
+        (line.strip_prefix("--- ")?, next.strip_prefix("+++ ")?)
+    };
+    Some([paths.1, paths.0].into_iter().map(|path| {
+        let path = path
+            .split('\t')
+            .next()
+            .unwrap_or(path)
+            .trim_matches(['"', '\n']);
+        path.strip_prefix("a/")
+            .or_else(|| path.strip_prefix("b/"))
+            .unwrap_or(path)
+    }))
+}
+
+fn is_diff_line(line: &str) -> bool {
+    const HEADERS: [&str; 8] = [
+        "index ",
+        "new ",
+        "old ",
+        "deleted ",
+        "similarity ",
+        "rename ",
+        "copy ",
+        "Binary ",
+    ];
+    line.is_empty()
+        || line.starts_with(['+', '-', ' ', '@', '\\'])
+        || HEADERS.iter().any(|header| line.starts_with(header))
+}
+
+/// Tells whether a line starts like `12:`, `12-`, `L12:` or `Line 12:`.
+fn is_numbered(line: &str) -> bool {
+    let line = line
+        .trim_start()
+        .trim_start_matches("Line ")
+        .trim_start_matches('L');
+    let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    rest.len() < line.len() && rest.starts_with([':', '-']) || line.trim_end() == "--"
+}
+
+/// Returns what may be the file in `path:hit`, `revision:path:hit` or `path-12-context`.
+fn hit_paths(line: &str) -> impl Iterator<Item = &str> {
+    let start = &line[..line.floor_char_boundary(LONGEST_PATH)];
+    let is_path = |path: &&str| {
+        !path.is_empty()
+            && !path.starts_with([' ', '\t'])
+            && !path.contains(['=', '(', '"', '\''])
+            && (!path.contains(' ')
+                || path
+                    .split(' ')
+                    .next()
+                    .is_some_and(|first| first.contains(['/', '\\'])))
+    };
+    let drive = if super::is_absolute(start) && start.get(1..2) == Some(":") {
+        2
+    } else {
+        0
+    };
+    let colon = start[drive..].find(':').map(|colon| drive + colon);
+    let hit = colon.map(|colon| &start[..colon]);
+    let is_revision = hit.is_some_and(|first| {
+        first.starts_with("HEAD")
+            || first.len() >= 7 && crate::redact::shape::is_hex(first)
+            || matches!(first, "main" | "master")
+    });
+    let in_revision = start.split(':').nth(1).filter(|_| is_revision);
+    // Without line numbers only a dash parts the path from a context line, so any dash may be it.
+    let word = start.split([' ', ':']).next().unwrap_or(start);
+    let has_content =
+        start.contains([' ', '=']) || word.contains(".pem-") || word.contains(".key-");
+    let dashes = word.match_indices('-').take(6).filter(move |&(dash, _)| {
+        is_numbered(&start[dash + 1..]) && !word[dash..].contains('/')
+            || has_content
+                && word[..dash]
+                    .rsplit('/')
+                    .next()
+                    .is_some_and(|name| name.contains('.'))
+    });
+    let with_dot = |path: &&str| path.contains(['.', '/', '\\', '_']);
+    hit.into_iter()
+        .chain(in_revision)
+        .chain(dashes.map(|(dash, _)| &word[..dash]))
+        .filter(is_path)
+        .filter(with_dot)
+}

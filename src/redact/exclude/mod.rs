@@ -1,0 +1,176 @@
+//! The paths whose contents never leave, whichever tool read them.
+
+mod commands;
+mod lines;
+
+use std::path::Path;
+
+use globset::{Glob, GlobSet};
+
+use crate::error::{Error, Result};
+
+/// Folders and files that are excluded with all below them, at any depth.
+const EXCLUDED: &[&str] = &[
+    "secrets",
+    ".ssh",
+    ".aws/credentials",
+    ".config/gcloud",
+    "keychain",
+    "browser-data",
+    "node_modules",
+    ".claude",
+    ".codex",
+    ".opencode",
+    ".gemini",
+    ".copilot",
+    ".pi",
+    ".local/share/opencode",
+    ".commandcode",
+    ".context-bridge",
+    ".context-bridge-data",
+];
+/// Claude Code keeps whole checkouts here.
+const NESTED_WORKTREES: &str = "/.claude/worktrees/";
+
+/// Paths here are normal: absolute, in lower case, with `/` and without `..` or a last slash.
+#[derive(Debug)]
+pub struct Exclusions {
+    worktree: String,
+    home: Option<String>,
+    data_dir: Option<String>,
+    /// The user's patterns, for the part of a path below the worktree and for the whole.
+    relative: GlobSet,
+    absolute: GlobSet,
+}
+
+/// A text, split into what may be stored and what came from excluded paths.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Screened {
+    pub kept: String,
+    pub withheld: String,
+}
+
+impl Exclusions {
+    pub fn new(
+        worktree: &Path,
+        home: Option<&Path>,
+        data_dir: Option<&Path>,
+        globs: &[String],
+    ) -> Result<Self> {
+        let normal = |path: &Path| join("", &path.to_string_lossy());
+        let home = home.map(normal);
+        let (mut relative, mut absolute) = (Vec::new(), Vec::new());
+        for glob in globs {
+            let glob = glob.trim().replace('\\', "/").to_lowercase();
+            let glob = glob.trim_start_matches("./").trim_end_matches('/');
+            if let Some(rest) = below_home(glob) {
+                absolute.push(globset::escape(home.as_deref().unwrap_or("/~")) + rest);
+            } else if is_absolute(glob) {
+                absolute.push(join("", glob));
+                // As in `.gitignore`, a first slash may mean the worktree's root.
+                relative.push(glob.to_owned());
+            } else if !glob.is_empty() {
+                relative.push(format!("**/{glob}"));
+            }
+        }
+        Ok(Self {
+            worktree: normal(worktree),
+            home,
+            data_dir: data_dir.map(normal),
+            relative: compile(&relative)?,
+            absolute: compile(&absolute)?,
+        })
+    }
+
+    /// Tells whether a path, absolute or relative to the worktree, is excluded.
+    pub fn covers(&self, path: &Path) -> bool {
+        self.covers_in(&self.worktree, &path.to_string_lossy())
+    }
+
+    fn resolve(&self, folder: &str, path: &str) -> String {
+        match below_home(path) {
+            Some(rest) => join(self.home.as_deref().unwrap_or("/~"), &format!(".{rest}")),
+            None => join(folder, path),
+        }
+    }
+
+    fn covers_in(&self, folder: &str, path: &str) -> bool {
+        let path = self.resolve(folder, path);
+        let inside = below(&path, &self.worktree);
+        let judged = inside.unwrap_or(&path);
+        let judged = match judged.rsplit_once(NESTED_WORKTREES) {
+            Some((_, checkout)) => checkout.find('/').map_or("", |slash| &checkout[slash..]),
+            None => judged,
+        };
+        // A worktree may lie in the data folder, as a cached checkout does.
+        let data_dir = self
+            .data_dir
+            .as_ref()
+            .filter(|data| inside.is_none() || below(&self.worktree, data).is_none());
+        is_built_in(judged)
+            || data_dir.is_some_and(|data| below(&path, data).is_some())
+            || self.relative.is_match(judged)
+            || self.absolute.is_match(&path)
+    }
+}
+
+/// Each pattern covers what it matches, and all below that.
+fn compile(patterns: &[String]) -> Result<GlobSet> {
+    let with_contents = patterns
+        .iter()
+        .flat_map(|glob| [glob.clone(), format!("{glob}/**")]);
+    let globs: Result<Vec<_>, _> = with_contents.map(|glob| Glob::new(&glob)).collect();
+    globs.and_then(GlobSet::new).map_err(|error| {
+        Error::new(
+            format!("cannot use `security.excluded_paths`: {error}"),
+            "correct the pattern; `cb config path` shows the file",
+        )
+    })
+}
+
+fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '\\']) || matches!(path.get(1..3), Some(":/" | ":\\"))
+}
+
+fn is_built_in(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name == ".env"
+        || name.starts_with(".env.")
+        || name.ends_with(".pem")
+        || name.ends_with(".key")
+        || name.contains("id_rsa")
+        || name.contains("id_ed25519")
+        || path.match_indices('/').any(|(slash, _)| {
+            EXCLUDED
+                .iter()
+                .any(|excluded| below(&path[slash + 1..], excluded).is_some())
+        })
+}
+
+/// Returns the rest of a path that is `folder` or lies in it.
+fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    path.strip_prefix(folder)
+        .filter(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+fn below_home(path: &str) -> Option<&str> {
+    ["~", "$home", "${home}", "%userprofile%", "$env:userprofile"]
+        .into_iter()
+        .find_map(|home| {
+            let (start, rest) = path.split_at_checked(home.len())?;
+            (start.eq_ignore_ascii_case(home) && (rest.is_empty() || rest.starts_with(['/', '\\'])))
+                .then_some(rest)
+        })
+}
+
+fn join(folder: &str, path: &str) -> String {
+    let mut joined = if is_absolute(path) { "" } else { folder }.to_owned();
+    for part in path.to_lowercase().split(['/', '\\']) {
+        match part {
+            "" | "." | "?" => {}
+            ".." => joined.truncate(joined.rfind('/').unwrap_or(0)),
+            _ => joined.extend(["/", part]),
+        }
+    }
+    joined
+}

@@ -1,0 +1,293 @@
+//! The context tier's main rule: a telling name, some syntax, and a value.
+
+use std::ops::Range;
+
+use super::names::{Holds, classify};
+use super::value::{Setting, Value};
+use super::{commands, prose, vendor};
+use crate::redact::scan::Scan;
+use crate::redact::shape::{
+    self, has_lower, is_password_like, is_token_byte, is_word_byte, listed,
+};
+
+const LONGEST_NAME: usize = 64;
+
+pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
+    let start = scan.backward(keyword.start, LONGEST_NAME, is_token_byte);
+    let end = scan.forward(keyword.start, LONGEST_NAME, is_token_byte);
+    // A member, a longer word's part, or one of cb's own masks.
+    let is_member = scan.byte(end) == b'.' && scan.byte(end + 1).is_ascii_alphabetic();
+    if is_member || is_token_byte(scan.byte(end)) || scan.text[..start].ends_with("[REDACTED:") {
+        return Some(end);
+    }
+    let name = (start + vendor::glued_escape(scan, start)).min(keyword.start)..end;
+    if scan.lower[name.clone()].ends_with("password-stdin") {
+        return commands::piped_password(scan, name.start).or(Some(end));
+    }
+    // `api.key` says more than `key`.
+    let reach = if scan.before(name.start) == b'.' {
+        16
+    } else {
+        0
+    };
+    let qualified = scan.backward(name.start, reach, |b| b == b'.' || b.is_ascii_alphabetic());
+    let Some(holds) = classify(&scan.text[qualified..end]) else {
+        return Some(end);
+    };
+    let found = by_syntax(scan, name.clone(), holds);
+    found
+        .or_else(|| scan.strict.then(|| prose::find(scan, name, holds))?)
+        .or(Some(end))
+}
+
+fn by_syntax(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize> {
+    let closed = scan.forward(name.end, 8, |b| b"\\\"']".contains(&b));
+    let is_quoted = closed > name.end;
+    let at = scan.after_blanks(closed);
+    if let Some(value) = paired_value(scan, closed) {
+        return take(scan, value, holds, Setting::Literal);
+    }
+    let operators = [
+        "===", "==", "!=", "=>", ":=", "?=", "::", "=", ":-", ":", ">", ",", "(",
+    ];
+    let operator = operators
+        .into_iter()
+        .find(|operator| scan.text[at..].starts_with(operator));
+    let after = at + operator.map_or(0, str::len);
+    let start = scan.after_blanks(after);
+    match operator {
+        Some("=" | ":" | ":-" | "=>" | ":=" | "?=") => {
+            let is_tight = at == closed && start == after;
+            assigned(scan, name, holds, start, is_tight && operator != Some(":"))
+        }
+        Some(">") if scan.before(name.start) != b'/' => {
+            let start = start
+                + if scan.ahead(start, 9) == "<![cdata[" {
+                    9
+                } else {
+                    0
+                };
+            let end = scan.forward(start, 400, |b| !b"<]\n".contains(&b));
+            let is_element = scan.ahead(end, 2) == "</" || scan.ahead(end, 3) == "]]>";
+            let is_tag = b"<:".contains(&scan.before(name.start)) || is_quoted;
+            (is_element && is_tag).then(|| {
+                Value {
+                    range: start..end,
+                    is_quoted: true,
+                }
+                .report(scan, holds, Setting::Quoted)
+            })?
+        }
+        Some("==" | "===" | "!=") => argument(scan, start, holds),
+        Some(",") if is_quoted => argument(scan, start, holds),
+        Some("(") => user_and_password(scan, &name, at).or_else(|| argument(scan, start, holds)),
+        None if at > closed && !is_quoted => spaced(scan, name, holds, at),
+        _ => None,
+    }
+}
+
+/// Handles what follows `=` or `:`.
+fn assigned(
+    scan: &mut Scan,
+    name: Range<usize>,
+    holds: Holds,
+    start: usize,
+    is_tight: bool,
+) -> Option<usize> {
+    let previous = scan.before(name.start);
+    let name_text = &scan.text[name.clone()];
+    let value = Value::at(scan, start);
+    let text = &scan.text[value.range.clone()];
+    if text.is_empty() && scan.byte(start) == b'\n'
+        || matches!(text, "|" | "|-" | ">" | ">-" | "(" | "\\")
+    {
+        // The value stands alone on the next line.
+        let line = scan.forward(value.range.end, 100, |b| b.is_ascii_whitespace());
+        let next = Value::at(scan, line);
+        let is_alone =
+            next.is_quoted || scan.line_end(line) == next.range.end && scan.before(line) == b' ';
+        let text = &scan.text[next.range.clone()];
+        let is_key = text.ends_with(':') || scan.byte(next.range.end + 1) == b':';
+        return (is_alone && !is_key && is_password_like(text))
+            .then(|| next.report(scan, holds, Setting::Loose))?;
+    }
+    if let Some(end) = user_and_password(scan, &name, start) {
+        return Some(end);
+    }
+    let is_field = b"?&;".contains(&previous)
+        || name_text.starts_with('-')
+        || scan.byte(value.range.end) == b'&';
+    let is_argument = b",)(".contains(&scan.byte(value.range.end))
+        || text.contains(['(', '[']) && shape::is_code(text);
+    let setting = if is_tight && (is_field || !has_lower(name_text) && !is_argument) {
+        Setting::Literal
+    } else if stands_alone(scan, &name, value.range.end) {
+        Setting::Line
+    } else {
+        Setting::Loose
+    };
+    take(scan, start, holds, setting).or_else(|| {
+        // After a type, inside a wrapper or as a default: `: str = "x"`, `Some("x")`, `or "x"`.
+        let from = if value.is_quoted { return None } else { start };
+        let quote = scan.forward(from, 40, |b| !b"\"'\n,;{".contains(&b));
+        let lead = scan.text[from..quote].trim_end();
+        let is_typed = lead.ends_with(" =") && !lead.contains(['(', ')']);
+        let is_wrapped = lead.ends_with(['(', '[']) && !lead.contains(['.', ' '])
+            || lead.ends_with("||")
+            || lead.ends_with("??")
+            || lead.ends_with(" or");
+        match (is_typed, is_wrapped) {
+            (true, _) if b"\"'".contains(&scan.byte(quote)) => {
+                take(scan, quote, holds, Setting::Loose)
+            }
+            (_, true) => argument(scan, quote, holds),
+            _ => None,
+        }
+    })
+}
+
+fn stands_alone(scan: &Scan, name: &Range<usize>, value_end: usize) -> bool {
+    let rest = scan.ahead(scan.after_blanks(value_end), 2);
+    let ends_line = rest.is_empty() || rest.starts_with(['\n', '#']) || rest == "\\n";
+    ends_line && {
+        let lead = &scan.lower[scan.line_start(name.start)..name.start];
+        let word = lead.rsplit([' ', '\t', ':']).next().unwrap_or(lead);
+        let margin = &lead[..lead.len() - word.len()];
+        lead.ends_with("\\n")
+            || !word.starts_with("self.")
+                && !word.starts_with("this.")
+                && (!has_lower(margin) || margin.trim_end().ends_with(':'))
+    }
+}
+
+fn take(scan: &mut Scan, at: usize, holds: Holds, setting: Setting) -> Option<usize> {
+    const SCHEMES: &str = "bearer basic token bot apikey api-key key oauth negotiate ntlm ssws";
+    let value = Value::at(scan, at);
+    let start = value.range.start;
+    let word = scan.forward(start, 10, is_token_byte);
+    if holds == Holds::Cookie
+        && let Some(end) = cookies(scan, start)
+    {
+        return Some(end);
+    }
+    if holds != Holds::Password
+        && scan.byte(word) == b' '
+        && listed(SCHEMES, &scan.text[start..word])
+    {
+        let credential = Value::at(scan, word + 1);
+        let text = &scan.text[credential.range.clone()];
+        if shape::is_opaque(text, 8) && !shape::is_placeholder(text) {
+            return Some(scan.report(credential.whole(scan), holds.kind()));
+        }
+        return credential.report(scan, Holds::Token, Setting::Literal);
+    }
+    value.report(scan, holds, setting)
+}
+
+/// Takes a quoted value that is more than words, where the syntax is weak evidence.
+fn argument(scan: &mut Scan, at: usize, holds: Holds) -> Option<usize> {
+    let value = Value::at(scan, at);
+    let text = &scan.text[value.range.clone()];
+    let is_name = text.contains('_') && shape::roughness(text) < 36;
+    let is_likely = match holds {
+        Holds::Password | Holds::Secret => is_password_like(text) && !is_name,
+        Holds::Authorization | Holds::Cookie => true,
+        _ => shape::is_random(text, 12),
+    };
+    (value.is_quoted && is_likely).then(|| take(scan, at, holds, Setting::Quoted))?
+}
+
+/// Handles a name and a value with only space between: flags, netrc, SQL, Dockerfiles.
+fn spaced(scan: &mut Scan, name: Range<usize>, holds: Holds, at: usize) -> Option<usize> {
+    let name_text = &scan.text[name.clone()];
+    if name_text.starts_with('-') {
+        let value = Value::at(scan, at);
+        let text = &scan.text[value.range.clone()];
+        // Help texts and sentences name flags too.
+        let is_word = !value.is_quoted
+            && !is_password_like(text)
+            && (!has_lower(text) || prose::is_ordinary(text) || at > name.end + 1);
+        return (!text.starts_with('-') && !is_word)
+            .then(|| take(scan, at, holds, Setting::Literal))?;
+    }
+    if name_text.eq_ignore_ascii_case("bearer") {
+        let value = Value::at(scan, at);
+        return value.report(scan, Holds::Token, Setting::Loose);
+    }
+    let is_setting = name_text.contains('_') || listed("requirepass masterauth", name_text);
+    if holds != Holds::Password && !is_setting {
+        return None;
+    }
+    let lead = &scan.lower[scan.backward(name.start, 80, |b| b != b'\n')..name.start];
+    let mut lead_words = lead.split_whitespace().rev();
+    let (last, second_last) = (
+        lead_words.next().unwrap_or(""),
+        lead_words.next().unwrap_or(""),
+    );
+    let value = Value::at(scan, at);
+    let is_last = scan.line_end(value.range.end) <= value.range.end + usize::from(value.is_quoted);
+    let is_netrc = listed("login machine", second_last) && (is_last || lead.contains("machine "));
+    let is_sql = scan.byte(at) == b'\''
+        && (!has_lower(name_text)
+            || listed("with encrypted login", last)
+            || listed("user role", second_last));
+    if is_netrc || is_sql || listed("env setx", last) && is_setting {
+        value.report(scan, holds, Setting::Literal)
+    } else if last.is_empty() && is_last || is_setting && (is_last || last == "set") {
+        value.report(scan, holds, Setting::Loose)
+    } else {
+        // Go puts the type between: `var password string = "x"`.
+        scan.text[at..]
+            .starts_with("string = ")
+            .then(|| take(scan, at + 9, holds, Setting::Loose))?
+    }
+}
+
+/// Finds the value of a name that is itself a value: `name: DB_PASSWORD`, then `value: x`.
+fn paired_value(scan: &Scan, name_end: usize) -> Option<usize> {
+    let at = scan.forward(name_end, 60, |b| b" \t\n,\\\"+".contains(&b));
+    let label = ["value", "parametervalue"]
+        .into_iter()
+        .find(|label| scan.lower[at..].starts_with(label))?;
+    let operator = scan.forward(at + label.len(), 4, |b| b"\\\" ".contains(&b));
+    b":="
+        .contains(&scan.byte(operator))
+        .then(|| scan.after_blanks(operator + 1))
+}
+
+/// Finds the second of `auth=("user", "password")` or `BasicAuth("user", "password")`.
+fn user_and_password(scan: &mut Scan, name: &Range<usize>, open: usize) -> Option<usize> {
+    let name = &scan.lower[name.clone()];
+    if scan.byte(open) != b'('
+        || !["auth", "credential", "credentials"]
+            .iter()
+            .any(|end| name.ends_with(end))
+    {
+        return None;
+    }
+    let comma = scan.forward(open + 1, 60, |b| !b",()\n".contains(&b));
+    (scan.byte(comma) == b',')
+        .then(|| argument(scan, scan.after_blanks(comma + 1), Holds::Password))?
+}
+
+/// Masks the opaque values of `a=1; b=2`.
+fn cookies(scan: &mut Scan, mut at: usize) -> Option<usize> {
+    let mut last = None;
+    for _ in 0..64 {
+        let equals = scan.forward(at, LONGEST_NAME, |b| is_token_byte(b) || b == b'.');
+        if scan.byte(equals) != b'=' || !is_word_byte(scan.byte(at)) {
+            break;
+        }
+        let end = scan.forward(equals + 1, 4096, |b| b > b' ' && !b";\"'\\".contains(&b));
+        let value = &scan.text[equals + 1..end];
+        if shape::is_random(value, 12) && !shape::is_placeholder(value) && !shape::is_code(value) {
+            scan.report(equals + 1..end, Holds::Cookie.kind());
+            last = Some(end);
+        }
+        if scan.byte(end) != b';' {
+            break;
+        }
+        at = scan.after_blanks(end + 1);
+    }
+    last
+}

@@ -1,0 +1,105 @@
+//! Reads from a name, such as `DB_PASSWORD` or `apiKey`, what its value may be.
+
+use crate::redact::shape::{has_lower, listed, words};
+
+/// Ordered by how little a value must prove.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Holds {
+    /// Any literal is a secret.
+    Password,
+    /// So is any of some length, as in `JWT_SECRET`.
+    Secret,
+    /// More than words must stand there: lexers and models have tokens too.
+    Token,
+    /// Only a long random value counts.
+    Key,
+    /// The same, but not a hash: most things called `key` are not secret.
+    AnyKey,
+    Authorization,
+    Cookie,
+}
+
+impl Holds {
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Password => "password",
+            Self::Secret | Self::Key | Self::AnyKey => "secret",
+            Self::Token | Self::Authorization | Self::Cookie => "token",
+        }
+    }
+}
+
+/// Words after which a name still means the secret itself.
+const QUALIFIERS: &str = "value val data string str b base hex raw plain plaintext text old new prod \
+    production dev staging test live confirm confirmation v";
+/// Last words by which a name means something about a secret.
+const ATTRIBUTES: &str = "id ids hash sha digest checksum fingerprint name names path file dir url uri \
+    endpoint type arn ref version commit etag uuid prefix index address pub public";
+const SECRET_KEYS: &str = "api access secret private master encryption signing auth license licence app \
+    application account shared client consumer subscription service admin session hmac aes jwt webhook";
+const PLAIN_KEYS: &str = "public pub publishable cache primary foreign partition sort row object idempotency \
+    host site dedup dedupe lookup routing project issue storage gpg pgp recipient verifying websocket socket";
+const PLAIN_TOKENS: &str = "page next continuation pagination cursor sync idempotency cancellation request \
+    pad eos bos unk sep cls mask stop start end design key";
+
+pub fn classify(name: &str) -> Option<Holds> {
+    let (mut before, mut last) = ("", "");
+    let mut mentions_secret = false;
+    for word in words(name) {
+        if last.is_empty() || !listed(QUALIFIERS, word) {
+            mentions_secret |= listed("password secret token apikey", last)
+                || listed("api", before) && listed("key", last);
+            (before, last) = (last, word);
+        }
+    }
+    let ends = |end: &str| {
+        last.len() >= end.len() && last[last.len() - end.len()..].eq_ignore_ascii_case(end)
+    };
+    Some(if ends("key") {
+        let qualifier = Some(&last[..last.len() - 3])
+            .filter(|start| !start.is_empty())
+            .unwrap_or(before);
+        match qualifier {
+            "" => Holds::AnyKey,
+            _ if listed("secret", qualifier) => Holds::Secret,
+            _ if listed(SECRET_KEYS, qualifier) => Holds::Token,
+            _ if listed(PLAIN_KEYS, qualifier) => return None,
+            _ => Holds::Key,
+        }
+    } else if ends("token") {
+        (!listed(PLAIN_TOKENS, before)).then_some(Holds::Token)?
+    } else if ["password", "passwd", "passphrase", "passcode", "pwd"]
+        .into_iter()
+        .any(ends)
+    {
+        (!listed("oldpwd nopasswd", last) && !listed("no has is use ask show", before))
+            .then_some(Holds::Password)?
+    } else if listed("pass pw psk", last) {
+        let is_account = listed("db user admin root smtp mail ftp auth proxy wpa", before);
+        if is_account || !has_lower(name) && !before.is_empty() {
+            Holds::Password
+        } else {
+            Holds::Token
+        }
+    } else if listed(
+        "requirepass masterauth storepass keypass sshpass dbpass pgpass userpass",
+        last,
+    ) {
+        Holds::Password
+    } else if ends("secret") {
+        Holds::Secret
+    } else if listed("authorization bearer", last) {
+        Holds::Authorization
+    } else if listed("cookie cookies", last) {
+        Holds::Cookie
+    } else if listed("auth credential credentials creds", last) {
+        Holds::Token
+    } else if ends("sessionid") && !name.ends_with("Id")
+        || ends("sessid")
+        || listed("sig signature pat keys tokens secrets", last)
+    {
+        Holds::Key
+    } else {
+        (mentions_secret && !listed(ATTRIBUTES, last)).then_some(Holds::AnyKey)?
+    })
+}

@@ -1,0 +1,170 @@
+//! The prose tier: a secret that a sentence or a table introduces.
+
+use std::ops::Range;
+
+use super::names::Holds;
+use super::vendor::is_harmless_id;
+use crate::redact::scan::Scan;
+use crate::redact::shape::{
+    self, has_digit, is_hex, is_mixed_case, is_opaque, is_password_like, listed,
+};
+
+/// Words that lead from a name to its value.
+const LINKS: &str =
+    "is was to be now as use using try with its it's remains still currently just = - -> => | :";
+const WORDS_AHEAD: usize = 9;
+const TABLE_ROWS: usize = 100;
+
+/// Tells whether a word is likelier to continue a sentence than to be a password.
+pub fn is_ordinary(word: &str) -> bool {
+    listed(
+        "a an and are argument as but by can flag for from if in instead is it of on option options or parameter should that the to was when which will with",
+        word,
+    )
+}
+
+pub fn find(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize> {
+    // Code calls, indexes and lists its names; a sentence goes on after a space.
+    let after = scan.forward(name.end, 4, |b| b"*`\"':,?)".contains(&b));
+    if holds == Holds::Cookie
+        || !b" \t\n|.\x7f\0".contains(&scan.byte(after)) && scan.before(after) != b','
+    {
+        return None;
+    }
+    let is_password = holds == Holds::Password || holds == Holds::Secret;
+    column(scan, &name, holds);
+    let value = following(scan, name.end, is_password)
+        .or_else(|| preceding(scan, name.start, is_password))?;
+    Some(scan.report_strict(scan.range_of(value), holds.kind()))
+}
+
+/// Takes the quotes and the sentence's punctuation off a word.
+fn bare(word: &str) -> &str {
+    let word = word
+        .trim_end_matches(['.', ',', ';', ':', '?', ')', '\x7f'])
+        .trim_start_matches(['(', '\x7f']);
+    let word = word
+        .strip_prefix("**")
+        .and_then(|word| word.strip_suffix("**"))
+        .unwrap_or(word);
+    word.trim_matches(['"', '\'', '`', '\\'])
+        .trim_end_matches(['.', ','])
+}
+
+fn is_value(word: &str, is_password: bool, is_linked: bool) -> bool {
+    let is_likely = if is_password && is_linked {
+        is_chosen_password(word) || is_opaque(word, 16)
+    } else if is_linked {
+        is_opaque(word, 16) && (has_digit(word) || shape::roughness(word) >= 55)
+    } else {
+        is_opaque(word, 20)
+            && has_digit(word)
+            && is_mixed_case(word)
+            && !word.contains(['=', '.', ':'])
+    };
+    is_likely
+        && !is_harmless_id(word)
+        && !shape::is_placeholder(word)
+        && !shape::is_location(word)
+        && !shape::is_code(word)
+}
+
+fn is_chosen_password(word: &str) -> bool {
+    const TERMS: &str = "sha md utf base aes argon pbkdf rfc pkcs bcrypt scrypt oauth hmac iso cve bit bits byte \
+        bytes char chars character characters digit digits day days v x http tls hs rs python";
+    is_password_like(word)
+        && word.len() >= 7
+        && !(is_hex(word) && word.len() <= 12)
+        && !shape::words(word).next().is_some_and(|first| {
+            listed(TERMS, first) && word.len() < 20 && shape::roughness(word) < 50
+        })
+        && (shape::is_random(word, 8) || !word.contains(['_', '=', '/', ':', '(', '`', '"']))
+        && !word.split_once('-').is_some_and(|(_, number)| {
+            number.bytes().all(|b| b.is_ascii_digit()) && !shape::has_lower(word)
+        })
+        && !word
+            .rsplit_once('@')
+            .is_some_and(|(_, host)| host.contains('.') && !has_digit(host))
+}
+
+/// Reads on from the name: "the password for staging is X".
+fn following<'t>(scan: &Scan<'t, '_>, from: usize, is_password: bool) -> Option<&'t str> {
+    let mut end = scan.forward(from, 200, |b| b != b'\n');
+    if scan.before(end) == b':' {
+        let next = scan.forward(end, 16, |b| b.is_ascii_whitespace() || b == b'`');
+        let word = scan.forward(next, 200, |b| b > b' ');
+        end = if scan.byte(word) == b' ' { end } else { word };
+    }
+    let end = scan.forward(end, 400, |b| b > b' ');
+    let mut words = scan.text[from..end].split([' ', '\t', '\n']);
+    let mut previous = words.next()?;
+    for (index, word) in words
+        .filter(|word| !word.is_empty())
+        .take(WORDS_AHEAD)
+        .enumerate()
+    {
+        if previous.ends_with(['.', ';']) {
+            break;
+        }
+        if word.len() >= 7 {
+            let value = bare(word);
+            let is_linked = index == 0 && !previous.ends_with(',')
+                || previous.ends_with([':', '\x7f', '`']) && previous.len() < 16
+                || listed(LINKS, previous);
+            if is_value(value, is_password, is_linked) {
+                // A hash may follow anything: "fixed the token check, so HEAD is …".
+                let between = &scan.text[from..scan.range_of(word).start];
+                let names_hash = shape::words(between).any(|word| listed("commit head sha hash digest checksum id fingerprint trace request revision", word));
+                return (!(names_hash && (is_hex(value) || index > 0))).then_some(value);
+            }
+        }
+        previous = word;
+    }
+    None
+}
+
+/// Reads back from the name: "use X as the password".
+fn preceding<'t>(scan: &Scan<'t, '_>, name: usize, is_password: bool) -> Option<&'t str> {
+    let start = scan.backward(name, 120, |b| b != b'\n');
+    let mut words = scan.text[start..name].rsplit(' ').skip(1);
+    words
+        .by_ref()
+        .take(3)
+        .find(|word| matches!(*word, "the" | "your" | "my" | "our"))?;
+    let link = words
+        .next()
+        .filter(|word| matches!(*word, "as" | "is" | "for"))?;
+    let value = bare(words.next()?);
+    (is_value(value, is_password, true) && (link == "as" || !is_hex(value))).then_some(value)
+}
+
+/// Masks the cells below a heading such as `| user | password |`.
+fn column(scan: &mut Scan, name: &Range<usize>, holds: Holds) -> Option<()> {
+    let next = scan.byte(scan.after_blanks(name.end));
+    let previous =
+        scan.before(scan.backward(name.start, 16, |b| b == b' ' || b.is_ascii_alphabetic()));
+    let delimiter = char::from([next, previous].into_iter().find(|b| b"|,".contains(b))?);
+    let (start, mut end) = (scan.line_start(name.start), scan.line_end(name.end));
+    let heading = &scan.text[start..end];
+    if delimiter == ',' && heading.contains(", ") || holds == Holds::AnyKey {
+        return None;
+    }
+    let index = scan.text[start..name.start].matches(delimiter).count();
+    let mut misses = 0;
+    for _ in 0..TABLE_ROWS {
+        let start = (scan.byte(end) == b'\n' && misses < 4).then_some(end + 1)?;
+        end = scan.line_end(start);
+        let row = &scan.text[start..end];
+        if row.matches(delimiter).count() == heading.matches(delimiter).count() {
+            let cell = bare(row.split(delimiter).nth(index)?.trim());
+            if is_value(cell, holds == Holds::Password, true) {
+                scan.report_strict(scan.range_of(cell), holds.kind());
+                continue;
+            }
+        } else if !row.starts_with(['+', '-']) {
+            break;
+        }
+        misses += 1;
+    }
+    None
+}

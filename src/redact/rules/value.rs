@@ -1,0 +1,224 @@
+//! Reads the value at a place, and judges it against what its name promises.
+
+use std::ops::Range;
+
+use super::names::Holds;
+use super::vendor::is_harmless_id;
+use crate::redact::scan::{FOREIGN, Scan};
+use crate::redact::shape::{
+    self, has_digit, has_lower, is_hex, is_opaque, is_password_like, is_random, is_word_byte,
+    listed, words,
+};
+
+/// How much of a value is read before it is judged.
+const JUDGED: usize = 160;
+
+/// How sure it is that a value is a literal and not a variable.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    /// In quotes.
+    Quoted,
+    /// Unquoted, where no code can stand: `NAME=value`, a flag, a URL.
+    Literal,
+    /// Alone with its name on a line, as in YAML, INI, or a simple statement.
+    Line,
+    /// Anywhere else.
+    Loose,
+}
+
+#[derive(Debug, Clone)]
+pub struct Value {
+    pub range: Range<usize>,
+    pub is_quoted: bool,
+}
+
+impl Value {
+    /// Reads a quoted string, at any depth of escaping, or else a bare word.
+    pub fn at(scan: &Scan, at: usize) -> Self {
+        let is_marked = b"bruf@".contains(&scan.byte(at)) && b"\"'".contains(&scan.byte(at + 1));
+        let open = scan.forward(at + usize::from(is_marked), 7, |b| b == b'\\');
+        let quote = scan.byte(open);
+        if !b"\"'`".contains(&quote) {
+            return Self {
+                range: at..bare_end(scan, at, JUDGED),
+                is_quoted: false,
+            };
+        }
+        let escapes = open - at - usize::from(is_marked);
+        let is_triple = scan.byte(open + 1) == quote && scan.byte(open + 2) == quote;
+        let start = open + if is_triple { 3 } else { 1 };
+        let mut end = start;
+        loop {
+            end = scan.forward(end, (start + JUDGED).saturating_sub(end), |b| {
+                b != quote && b != b'\n'
+            });
+            if scan.byte(end) != quote {
+                return Self {
+                    range: start..bare_end(scan, start, JUDGED),
+                    is_quoted: false,
+                };
+            }
+            if end - scan.backward(end, end - start, |b| b == b'\\') != escapes * 2 + 1 {
+                let end = scan.backward(end, escapes.min(end - start), |b| b == b'\\');
+                return Self {
+                    range: start..end,
+                    is_quoted: true,
+                };
+            }
+            end += 1;
+        }
+    }
+
+    /// Returns the whole of a value that was too long to read at first.
+    pub fn whole(&self, scan: &Scan) -> Range<usize> {
+        let Range { start, end } = self.range;
+        let is_cut = !self.is_quoted && end - start > JUDGED - 8;
+        start..if is_cut {
+            bare_end(scan, start, usize::MAX)
+        } else {
+            end
+        }
+    }
+
+    /// Masks the value if it is a secret of this sort, and returns its end.
+    pub fn report(&self, scan: &mut Scan, holds: Holds, setting: Setting) -> Option<usize> {
+        let setting = if self.is_quoted {
+            Setting::Quoted
+        } else {
+            setting
+        };
+        is_secret(&scan.text[self.range.clone()], holds, setting)
+            .then(|| scan.report(self.whole(scan), holds.kind()))
+    }
+}
+
+fn bare_end(scan: &Scan, start: usize, limit: usize) -> usize {
+    let starts_field = |at: usize| {
+        let name = scan.forward(at + 1, 24, |b| {
+            is_word_byte(b) || b == b'-' || b == b' ' && scan.byte(at) == b';'
+        });
+        name > at + 1 && scan.byte(name) == b'=' && !is_random(&scan.text[at + 1..name], 3)
+    };
+    let mut end = start;
+    while end - start < limit {
+        let stops = match scan.byte(end) {
+            0..=b' ' | b'"' | b'\'' | b'`' => true,
+            b'\\' => b"nrt\"'\\".contains(&scan.byte(end + 1)),
+            b'&' | b';' | b',' => starts_field(end),
+            b'<' => scan.byte(end + 1) == b'/',
+            _ => false,
+        };
+        if stops {
+            break;
+        }
+        end += 1;
+    }
+    loop {
+        let is_unopened = |open: char| !scan.text[start..end.min(start + JUDGED)].contains(open);
+        let is_punctuation = match scan.before(end) {
+            _ if end == start => false,
+            b',' | b';' | FOREIGN => true,
+            b'.' => scan.before(end - 1) != b'.',
+            b')' => is_unopened('('),
+            b']' => is_unopened('['),
+            b'}' => is_unopened('{'),
+            _ => false,
+        };
+        if !is_punctuation {
+            return end;
+        }
+        end -= 1;
+    }
+}
+
+pub fn is_secret(value: &str, holds: Holds, setting: Setting) -> bool {
+    let is_literal = matches!(setting, Setting::Quoted | Setting::Literal);
+    let is_candidate = match holds {
+        Holds::Password => is_password(value, setting),
+        Holds::Secret => {
+            let is_phrase = is_literal
+                && value.len() >= 8
+                && !value.contains(' ')
+                && is_password(value, setting);
+            is_phrase || is_token(value, is_literal)
+        }
+        Holds::Token | Holds::Authorization | Holds::Cookie => is_token(value, is_literal),
+        Holds::Key => is_opaque(value, 16) && !is_harmless_id(value),
+        Holds::AnyKey => {
+            let is_hash = is_hex(value)
+                && (setting != Setting::Literal || value.len() == 40 || value.contains('-'));
+            is_opaque(value, 20)
+                && has_digit(value)
+                && !is_hash
+                && !is_harmless_id(value)
+                && !value.contains(':')
+                && value
+                    .split(['-', '_', '/', '.'])
+                    .filter(|part| part.len() > 2 && shape::roughness(part) < 20)
+                    .count()
+                    < 2
+        }
+    };
+    is_candidate
+        && !shape::is_placeholder(value)
+        && !shape::is_location(value)
+        && (is_literal || !shape::is_code(value))
+}
+
+fn is_token(value: &str, is_literal: bool) -> bool {
+    // `utf8_token2` is a variable, and `TestLogin2` a test.
+    let is_identifier = value.bytes().all(is_word_byte) && shape::roughness(value) < 36;
+    let is_long = value.len() >= 16 && has_digit(value) && !value.contains(['_', '.']);
+    value.len() >= 8
+        && is_password_like(value)
+        && (has_digit(value) || is_random(value, 12))
+        && (is_literal || !is_identifier || is_long && !value.starts_with("Test"))
+        && (is_random(value, 8) || !value.contains(['.', '/', ':', '(', '[', '{', '<', '\\']))
+        || is_opaque(value, 16)
+        || is_literal && value.len() >= 12 && is_hex(value)
+}
+
+fn is_password(value: &str, setting: Setting) -> bool {
+    const MENTIONS: &str = "password passwords passwd pwd pass passphrase pw secret secrets token key credential credentials";
+    const CODE: &str = "any args auth bool boolean bytes char config data default error input int new not \
+        number object option options prompt result self text this unknown user value varchar void await";
+    let mentions = || words(value).any(|word| listed(MENTIONS, word));
+    if value.len() < 3 || value.starts_with(['=', ' ']) && !is_password_like(value) {
+        return false;
+    }
+    if value.contains(' ') {
+        // A label or a message, unless it reads like a passphrase.
+        let is_sentence = words(value).any(|word| {
+            listed(
+                "the a is be to must not or and of for invalid required enter",
+                word,
+            )
+        });
+        return !mentions() && !is_sentence && !value.contains(['+', ',', ':', '(', '\x7f']);
+    }
+    let is_identifier = value.bytes().all(is_word_byte);
+    if is_password_like(value) {
+        let is_variable = is_identifier
+            && shape::roughness(value) < 30
+            && (value.contains('_') || mentions() && !value.ends_with("23"));
+        return !is_variable || matches!(setting, Setting::Quoted | Setting::Literal);
+    }
+    let is_number = value.bytes().all(|b| b.is_ascii_digit());
+    let is_name = is_identifier && mentions() && !has_lower(value);
+    match setting {
+        _ if is_name => false,
+        Setting::Quoted => {
+            let is_label = value.starts_with(FOREIGN as char) || value.ends_with(':');
+            !is_label && (words(value).count() < 2 || !mentions())
+        }
+        Setting::Literal => !value.contains(['_', '.']) || !mentions(),
+        Setting::Line => {
+            let is_plain = value
+                .bytes()
+                .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b"-!".contains(&b));
+            is_plain && value.len() >= 4 && !mentions() && !listed(CODE, value)
+                || is_random(value, 10)
+        }
+        Setting::Loose => is_number && value.len() >= 6 || is_random(value, 12),
+    }
+}

@@ -1,0 +1,254 @@
+//! Finds the secrets in a text.
+//!
+//! Two quick passes propose places: one for keywords, one for long unbroken runs. Only there do
+//! the rules look, and each looks a bounded distance, so the time is linear in the text.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
+
+use super::follow::{Fingerprint, Followed, is_distinctive};
+use super::rules::{KEYWORDS, encoded, vendor};
+
+pub const PRIVATE_KEY: &str = "private-key";
+/// Stands in the views for each byte beyond ASCII.
+pub const FOREIGN: u8 = 0x7f;
+/// A token is looked for only where this many of its characters stand together.
+const SHORTEST_RUN: usize = 16;
+const SHORTEST_TEXT: usize = 7;
+/// How many layers of encoding are opened.
+const MAX_DEPTH: usize = 2;
+
+static KEYWORD_FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostLongest)
+        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+        .build(KEYWORDS.iter().map(|keyword| keyword.0))
+        .expect("a few short keywords fit an automaton")
+});
+
+/// All ones for the bytes of a run, so that counting needs no branch.
+static RUN_BYTES: [u8; 256] = {
+    let mut table = [0; 256];
+    let mut b = 0_u8;
+    while b < 128 {
+        if b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-' | b'+' | b'%') {
+            table[b as usize] = 0xff;
+        }
+        b += 1;
+    }
+    table
+};
+
+#[derive(Debug, Clone)]
+pub struct Finding<'a> {
+    pub range: Range<usize>,
+    pub kind: &'a str,
+    /// A followed value's kind wins, so that one value has one mask.
+    pub is_followed: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Found<'a> {
+    pub findings: Vec<Finding<'a>>,
+    pub learned: Vec<Fingerprint>,
+}
+
+impl<'a> Found<'a> {
+    pub fn add_followed(&mut self, text: &[u8], followed: &'a Followed) {
+        followed.find(text, |range, kind| {
+            self.findings.push(Finding {
+                range,
+                kind,
+                is_followed: true,
+            });
+        });
+    }
+}
+
+/// One text under inspection. Its views are ASCII, so rules may slice them at any offset.
+pub struct Scan<'t, 'a> {
+    original: &'t [u8],
+    pub text: &'t str,
+    pub lower: &'t str,
+    /// Whether the encoded and prose tiers apply.
+    pub strict: bool,
+    followed: &'a Followed,
+    depth: usize,
+    found: Found<'a>,
+}
+
+pub fn scan<'a>(text: &str, strict: bool, followed: &'a Followed) -> Found<'a> {
+    scan_layer(text.as_bytes(), strict, followed, 0)
+}
+
+fn scan_layer<'a>(
+    original: &[u8],
+    strict: bool,
+    followed: &'a Followed,
+    depth: usize,
+) -> Found<'a> {
+    if original.len() < SHORTEST_TEXT {
+        return Found::default();
+    }
+    let text = ascii_view(original);
+    let mut scan = Scan {
+        original,
+        text: &text,
+        lower: &text.to_ascii_lowercase(),
+        strict,
+        followed,
+        depth,
+        found: Found::default(),
+    };
+    scan.runs();
+    scan.keywords();
+    scan.found.add_followed(original, followed);
+    scan.found
+}
+
+pub fn ascii_view(bytes: &[u8]) -> Cow<'_, str> {
+    let view = if bytes.is_ascii() {
+        str::from_utf8(bytes).ok().map(Cow::Borrowed)
+    } else {
+        let ascii = bytes.iter().map(|&b| b.min(FOREIGN)).collect();
+        String::from_utf8(ascii).ok().map(Cow::Owned)
+    };
+    view.expect("ASCII is UTF-8")
+}
+
+impl<'t, 'a> Scan<'t, 'a> {
+    fn runs(&mut self) {
+        let mut at = 0;
+        loop {
+            let mut length = 0_u8;
+            let is_long = |&b: &u8| {
+                length = (length + 1) & RUN_BYTES[usize::from(b)];
+                usize::from(length) == SHORTEST_RUN
+            };
+            let Some(last) = self.original[at..].iter().position(is_long) else {
+                return;
+            };
+            let start = at + last + 1 - SHORTEST_RUN;
+            let end = self.forward(at + last, usize::MAX, |b| RUN_BYTES[usize::from(b)] != 0);
+            let run = &self.original[start..end];
+            let is_plain = |b: &u8| b.is_ascii_lowercase() || matches!(b, b'_' | b'-');
+            if run.iter().all(is_plain) {
+                at = end;
+                continue;
+            }
+            let is_wide = |b: u8| RUN_BYTES[usize::from(b)] != 0 || b"./=~".contains(&b);
+            let wide =
+                self.backward(start, start - at, is_wide)..self.forward(end, usize::MAX, is_wide);
+            let known = self.found.findings.len();
+            at = wide.end.max(vendor::find(self, wide.clone()));
+            if self.strict && self.depth < MAX_DEPTH {
+                let is_taken = self.found.findings.len() > known;
+                at = at.max(encoded::find(self, wide, is_taken));
+            }
+        }
+    }
+
+    fn keywords(&mut self) {
+        let mut at = 0;
+        while let Some(hit) = KEYWORD_FINDER.find(Input::new(self.lower).range(at..)) {
+            let rule = KEYWORDS[hit.pattern()].1;
+            at = rule(self, hit.range()).unwrap_or(0).max(hit.end());
+        }
+    }
+
+    /// Returns the byte at an offset, or zero outside the text.
+    pub fn byte(&self, at: usize) -> u8 {
+        self.text.as_bytes().get(at).copied().unwrap_or(0)
+    }
+
+    /// Returns the byte before an offset; the text starts as if after a newline.
+    pub fn before(&self, at: usize) -> u8 {
+        at.checked_sub(1).map_or(b'\n', |at| self.byte(at))
+    }
+
+    /// Moves over at most `limit` bytes that belong.
+    pub fn forward(&self, at: usize, limit: usize, belongs: impl Fn(u8) -> bool) -> usize {
+        let rest = &self.text.as_bytes()[at..];
+        at + rest.iter().take(limit).take_while(|&&b| belongs(b)).count()
+    }
+
+    pub fn backward(&self, at: usize, limit: usize, belongs: impl Fn(u8) -> bool) -> usize {
+        let before = self.text.as_bytes()[..at].iter().rev();
+        at - before.take(limit).take_while(|&&b| belongs(b)).count()
+    }
+
+    pub fn after_blanks(&self, at: usize) -> usize {
+        self.forward(at, 80, |b| b == b' ' || b == b'\t')
+    }
+
+    pub fn line_start(&self, at: usize) -> usize {
+        self.backward(at, 300, |b| b != b'\n')
+    }
+
+    pub fn line_end(&self, at: usize) -> usize {
+        self.forward(at, 400, |b| b != b'\n')
+    }
+
+    /// Returns up to `length` bytes from an offset, in lower case.
+    pub fn ahead(&self, at: usize, length: usize) -> &'t str {
+        &self.lower[at..self.lower.len().min(at + length)]
+    }
+
+    /// Returns where a part of `text` stands.
+    pub fn range_of(&self, part: &str) -> Range<usize> {
+        let start = part.as_ptr().addr() - self.text.as_ptr().addr();
+        start..start + part.len()
+    }
+
+    /// Masks a value and follows it if it is distinctive. Returns its end.
+    pub fn report(&mut self, value: Range<usize>, kind: &'static str) -> usize {
+        self.follow(value.clone(), kind, false);
+        self.mask(value, kind)
+    }
+
+    /// Like [`Scan::report`], for the tiers that only `strict` masks.
+    pub fn report_strict(&mut self, value: Range<usize>, kind: &'static str) -> usize {
+        self.follow(value.clone(), kind, true);
+        self.mask(value, kind)
+    }
+
+    pub fn mask(&mut self, range: Range<usize>, kind: &'a str) -> usize {
+        let end = range.end;
+        self.found.findings.push(Finding {
+            range,
+            kind,
+            is_followed: false,
+        });
+        end
+    }
+
+    pub fn follow(&mut self, value: Range<usize>, kind: &'static str, strict: bool) {
+        if is_distinctive(&self.text[value.clone()]) {
+            let bytes = &self.original[value];
+            self.found
+                .learned
+                .extend(Fingerprint::of(bytes, kind, strict));
+            // A password in a URL is typed without its escapes elsewhere.
+            if bytes.contains(&b'%') {
+                let decoded = encoded::percent_decode(bytes).0;
+                self.found
+                    .learned
+                    .extend(Fingerprint::of(&decoded, kind, strict));
+            }
+        }
+    }
+
+    /// Scans decoded text, and follows what it holds.
+    pub fn look_inside(&mut self, decoded: &[u8]) -> Vec<Finding<'a>> {
+        let mut inner = scan_layer(decoded, self.strict, self.followed, self.depth + 1);
+        inner
+            .learned
+            .iter_mut()
+            .for_each(|print| print.strict = true);
+        self.found.learned.append(&mut inner.learned);
+        inner.findings
+    }
+}

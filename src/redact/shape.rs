@@ -1,0 +1,229 @@
+//! Judges a value by its looks: random, made of words, a placeholder, or code.
+
+/// For each letter, those that commonly follow it in English words and in identifiers.
+const FOLLOWERS: [&str; 26] = [
+    "bcdfgiklmnprstuvwxy",
+    "aeilorsuy",
+    "aehiklortuy",
+    "aeiorsuy",
+    "abcdfgilmnpqrstvwxy",
+    "aeilortuy",
+    "aehilnorsu",
+    "aeiortu",
+    "abcdefglmnoprstvxz",
+    "aeosu",
+    "aeis",
+    "adeiostuy",
+    "abeiopsuy",
+    "acdefgikopstuvy",
+    "abcdfgiklmnprstuvw",
+    "aehilorstuy",
+    "u",
+    "acdegikmnostuvy",
+    "acehikopstuwy",
+    "acehiloprsuy",
+    "abcefgilmnprst",
+    "aeio",
+    "aehinors",
+    "ceipt",
+    "elmnopst",
+    "aeio",
+];
+
+const COMMON_PAIRS: [u32; 26] = {
+    let mut pairs = [0; 26];
+    let mut letter = 0;
+    while letter < 26 {
+        let mut index = 0;
+        while index < FOLLOWERS[letter].len() {
+            pairs[letter] |= 1 << (FOLLOWERS[letter].as_bytes()[index] - b'a');
+            index += 1;
+        }
+        letter += 1;
+    }
+    pairs
+};
+
+/// The percentage of neighbouring characters that words would not have: about 15 for
+/// identifiers and 70 for random text. Repeats and pairs of digits say nothing either way.
+pub fn roughness(value: &str) -> usize {
+    let (mut rough, mut pairs) = (0, 0);
+    for pair in value.as_bytes().windows(2).take(200) {
+        let (a, b) = (pair[0], pair[1]);
+        let digits = usize::from(a.is_ascii_digit()) + usize::from(b.is_ascii_digit());
+        if a == b || digits == 2 || !a.is_ascii_alphanumeric() || !b.is_ascii_alphanumeric() {
+            continue;
+        }
+        let index = |letter: u8| letter.to_ascii_lowercase() - b'a';
+        let is_rough = digits == 1
+            || a.is_ascii_lowercase() && b.is_ascii_uppercase()
+            || COMMON_PAIRS[usize::from(index(a))] >> index(b) & 1 == 0;
+        rough += usize::from(is_rough);
+        pairs += 1;
+    }
+    (rough * 100).checked_div(pairs).unwrap_or(0)
+}
+
+pub fn is_random(value: &str, shortest: usize) -> bool {
+    value.len() >= shortest && roughness(value) >= 42 && !value.contains(' ')
+}
+
+pub fn has_digit(value: &str) -> bool {
+    value.bytes().any(|b| b.is_ascii_digit())
+}
+
+pub fn has_upper(value: &str) -> bool {
+    value.bytes().any(|b| b.is_ascii_uppercase())
+}
+
+pub fn has_lower(value: &str) -> bool {
+    value.bytes().any(|b| b.is_ascii_lowercase())
+}
+
+pub fn is_mixed_case(value: &str) -> bool {
+    has_upper(value) && has_lower(value)
+}
+
+/// Covers hashes and UUIDs.
+pub fn is_hex(value: &str) -> bool {
+    value.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-')
+}
+
+pub fn is_word_byte(b: u8) -> bool {
+    b.is_ascii_alphanumeric() || b == b'_'
+}
+
+pub fn is_token_byte(b: u8) -> bool {
+    is_word_byte(b) || b == b'-'
+}
+
+pub fn is_base64_byte(b: u8) -> bool {
+    b.is_ascii_alphanumeric() || b == b'+' || b == b'/'
+}
+
+/// Tells whether a value is long, random, and made only of what issuers put in tokens.
+pub fn is_opaque(value: &str, shortest: usize) -> bool {
+    let is_allowed = |b: u8| is_token_byte(b) || b"+/=.~%:|".contains(&b);
+    is_random(value, shortest) && value.bytes().all(is_allowed) && !is_location(value)
+}
+
+/// Tells whether a value is more than words: letters with digits or symbols, or random.
+pub fn is_password_like(value: &str) -> bool {
+    let inner = value.trim_end_matches(['!', '?']);
+    let has_symbol = inner.contains(['!', '@', '#', '$', '%', '^', '&', '*', '+', '~', '?']);
+    value.len() >= 6
+        && (has_lower(value) || has_upper(value))
+        && !value.contains(' ')
+        && (has_digit(value) || has_symbol || is_random(value, 10) && is_mixed_case(value))
+}
+
+/// Tells whether `list`, of words between single spaces, holds `word` in any letter case.
+pub fn listed(list: &str, word: &str) -> bool {
+    let mut entries = list.as_bytes().split(|&b| b == b' ');
+    entries.any(|entry| entry.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// Splits an identifier at punctuation, digits and humps.
+pub fn words(name: &str) -> impl Iterator<Item = &str> {
+    let mut rest = name;
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
+        let capitals = rest.bytes().take_while(u8::is_ascii_uppercase).count();
+        let small = rest[capitals..]
+            .bytes()
+            .take_while(u8::is_ascii_lowercase)
+            .count();
+        let word;
+        (word, rest) = rest.split_at(match (capitals, small) {
+            (2.., 1..) => capitals - 1,
+            _ => capitals + small,
+        });
+        Some(word).filter(|word| !word.is_empty())
+    })
+}
+
+/// Tells whether a value is a path, a URL or a file's name.
+pub fn is_location(value: &str) -> bool {
+    const EXTENSIONS: &str = "c cfg com conf cpp crt css dev env go gz h html ini io java jks js \
+        json jsx key lock log md net org p12 pem php png pub py rb rs sh sql toml ts tsx txt xml yaml yml";
+    let is_folder = |part: &str| part.len() >= 3 && !has_digit(part) && roughness(part) < 30;
+    let folders = value
+        .split(['/', '\\'])
+        .filter(|part| is_folder(part))
+        .count();
+    value.contains("://")
+        || ["./", "../", "~/"]
+            .iter()
+            .any(|start| value.starts_with(start))
+        || value.get(1..3) == Some(":\\")
+        || value.starts_with('/') && (roughness(value) < 42 || folders >= 2)
+        || value.contains('/') && folders >= 2 && roughness(value) < 55
+        || value
+            .rsplit_once('.')
+            .is_some_and(|(_, end)| !has_upper(end) && listed(EXTENSIONS, end))
+}
+
+/// Tells whether a value only stands for a secret: a variable, a template, a hint or a mask.
+pub fn is_placeholder(value: &str) -> bool {
+    const HINTS: &str = "your yours here example placeholder redacted dummy fake sample changeme \
+        change replace replaceme insert todo tbd fixme masked hidden filtered removed omitted xxx";
+    const EMPTY: &str = "null nil none true false undefined yes no on off empty unset n/a \
+        required optional string str password passwd pass pwd secret token key";
+    let encloses = |open: &str, close: &str| value.starts_with(open) && value.ends_with(close);
+    let is_variable = value.strip_prefix('$').is_some_and(|name| {
+        let length = name.bytes().take_while(|&b| is_word_byte(b)).count();
+        let is_whole = length == name.len() && (!is_mixed_case(name) || !has_digit(name));
+        is_whole || length >= 3 && roughness(&name[..length]) < 30 && !has_digit(name)
+    });
+    let filler = |c: char| "xX*.#_-0? \x7f".contains(c);
+    if value.trim_matches(filler).is_empty()
+        || is_variable
+        || listed(EMPTY, value)
+        || ["[REDACTED", "xxxxx", "XXXXX", "****"]
+            .iter()
+            .any(|part| value.contains(part))
+        || value.len() <= 3 && value.starts_with(['%', '\\'])
+    {
+        return true;
+    }
+    let is_template = ["${", "$(", "{{", "#{", "%(", "%{", "<%"]
+        .iter()
+        .any(|open| value.contains(open))
+        || [
+            ("<", ">"),
+            ("{", "}"),
+            ("[", "]"),
+            ("(", ")"),
+            ("%", "%"),
+            ("@", "@"),
+            ("__", "__"),
+        ]
+        .iter()
+        .any(|(open, close)| encloses(open, close));
+    if is_random(value, 10) && has_digit(value) && is_mixed_case(value) {
+        return false;
+    }
+    is_template
+        || value.ends_with("...") && value.len() < 16
+        || words(value).any(|word| listed(HINTS, word))
+}
+
+/// Tells whether an unquoted value is an expression, such as `os.environ["X"]` or `&args.token`.
+pub fn is_code(value: &str) -> bool {
+    let expression =
+        value.trim_start_matches(['&', '*', '!', '@', '(', '[', '{', '-', ':', '.', '<']);
+    let length = expression.bytes().take_while(|&b| is_word_byte(b)).count();
+    let (name, rest) = expression.split_at(length);
+    let is_member = [".", "?.", "->", "::"].iter().any(|access| {
+        let member = rest.strip_prefix(access);
+        member.is_some_and(|member| {
+            member.starts_with(|c: char| c.is_ascii_alphabetic() || "_#<".contains(c))
+        })
+    });
+    let is_call =
+        rest.starts_with(['(', '[', '<', '{']) || rest.starts_with("!(") || rest.starts_with("![");
+    let is_operand = expression.len() < value.len() && !has_digit(expression);
+    let is_minified = length <= 3 && rest.starts_with([',', ';', ')', '}', '|', '&', '?', '=']);
+    let is_scrambled = is_random(value, 10) && has_digit(value) && is_mixed_case(value);
+    (is_member || is_call || is_operand || is_minified || name.is_empty()) && !is_scrambled
+}

@@ -1,0 +1,177 @@
+//! The redactor's edge cases, through the library.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use context_bridge::redact::{Level, Redactor, learn, learn_confidential, masks_in};
+use serde_json::{Value, json};
+
+fn random(seed: u64, length: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(seed);
+    (0..length).map(|_| random.alphanumeric()).collect()
+}
+
+fn at(level: Level, text: &str) -> String {
+    Redactor::new(level, Vec::new()).text(text).into_string()
+}
+
+fn taught(text: &str) -> Redactor {
+    let mut found = Vec::new();
+    learn(text, &mut found);
+    Redactor::new(Level::Strict, found)
+}
+
+#[test]
+fn only_the_value_is_masked() {
+    let (token, key) = (format!("ghp_{}", random(1, 36)), random(2, 32));
+    let cases = [
+        (
+            format!("Use {token}, or {token}."),
+            "Use [REDACTED:github-token], or [REDACTED:github-token].",
+        ),
+        (format!("é\\n{token}é"), "é\\n[REDACTED:github-token]é"),
+        (
+            format!("GET /a?api_key={key}&page=2"),
+            "GET /a?api_key=[REDACTED:token]&page=2",
+        ),
+        (
+            format!("pg://app:{key}@db:5432/x"),
+            "pg://app:[REDACTED:password]@db:5432/x",
+        ),
+        (
+            format!(r#"{{\"password\": \"{key}\"}}"#),
+            r#"{\"password\": \"[REDACTED:password]\"}"#,
+        ),
+        (
+            "PASSWORD=postgres; use postgres".into(),
+            "PASSWORD=[REDACTED:password]; use postgres",
+        ),
+        (
+            format!("sshpass -p {key} ssh -p 2222 a"),
+            "sshpass -p [REDACTED:password] ssh -p 2222 a",
+        ),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(at(Level::Strict, &text), expected);
+    }
+}
+
+#[test]
+fn levels_choose_the_tiers() {
+    let (spoken, assigned) = (random(3, 14), random(4, 14));
+    let text = format!("\x1b[1mThe password is {spoken}\r\nDB_PASSWORD={assigned}\x07\r");
+    let expected =
+        |first: &str, second: &str| format!("The password is {first}\nDB_PASSWORD={second}\n");
+    let mask = "[REDACTED:password]";
+    assert_eq!(at(Level::Off, &text), expected(&spoken, &assigned));
+    assert_eq!(at(Level::Standard, &text), expected(&spoken, mask));
+    assert_eq!(at(Level::Strict, &text), expected(mask, mask));
+}
+
+#[test]
+fn an_unfinished_escape_swallows_no_text() {
+    assert_eq!(
+        at(Level::Off, "a\x1b]0;title\x07b\x1b]never closed\nc\u{9b}£"),
+        "abnever closed\nc£"
+    );
+}
+
+#[test]
+fn a_value_is_followed_in_every_form_with_one_mask() {
+    let value = format!("{}/{}", random(5, 14), random(6, 14));
+    let redactor = taught(&format!("DB_PASSWORD={value}"));
+    let forms = [
+        value.clone(),
+        value[..9].to_owned(),
+        value.replace('/', "%2F"),
+        STANDARD.encode(format!("I saw {value}")),
+    ];
+    for form in forms {
+        assert_eq!(
+            &*redactor.text(&format!("saw {form} here")),
+            "saw [REDACTED:password] here"
+        );
+    }
+    let masked = redactor.text(&format!("token={value} x{value}x"));
+    assert_eq!(&*masked, "token=[REDACTED:password] x[REDACTED:password]x");
+    assert_eq!(
+        masks_in(&masked).into_iter().collect::<Vec<_>>(),
+        [("password".into(), 2)]
+    );
+}
+
+#[test]
+fn thousands_of_values_are_followed_without_being_held() {
+    let values: Vec<_> = (0..3000).map(|seed| random(seed, 24) + "7").collect();
+    let mut found = Vec::new();
+    for value in &values {
+        learn(&format!("API_KEY={value}"), &mut found);
+    }
+    let stored = serde_json::to_string(&found).unwrap();
+    assert!(
+        values[..20]
+            .iter()
+            .all(|value| !stored.contains(&value[..6]))
+    );
+    let redactor = Redactor::new(Level::Strict, serde_json::from_str(&stored).unwrap());
+    assert_eq!(
+        &*redactor.text(&values.join(" ")),
+        ["[REDACTED:token]"; 3000].join(" ")
+    );
+}
+
+#[test]
+fn an_excluded_file_gives_its_secrets_but_not_its_settings() {
+    let secret = random(7, 20) + "4";
+    let harmless = [
+        "db-01.internal.example",
+        "/var/lib/app2/data",
+        "production",
+        "createElementNS2",
+        "us-east-1",
+        "gpt-4o-mini-2024",
+    ];
+    for margin in ["", "     3\t", "  3→", "00003| ", ".env:3:", "+"] {
+        let lines = harmless
+            .iter()
+            .chain([&&*secret])
+            .map(|value| format!("{margin}thing={value}\n"));
+        let mut found = Vec::new();
+        learn_confidential(&lines.collect::<String>(), &mut found);
+        let masked =
+            Redactor::new(Level::Standard, found).text(&format!("{} {secret}", harmless.join(" ")));
+        assert_eq!(
+            *masked,
+            format!("{} [REDACTED:secret]", harmless.join(" ")),
+            "{margin}"
+        );
+    }
+}
+
+#[test]
+fn json_is_masked_by_key_and_stays_valid() {
+    let token = format!("ghp_{}", random(8, 36));
+    let value = json!({"password": "a\"b\\c d", "env": [{"name": "DB_PASS", "value": "tiger"}],
+        "note": format!("a\n{token}"), "max_tokens": 5, "token": "eos", "é": ""});
+    let expected = json!({"password": "[REDACTED:password]", "env": [{"name": "DB_PASS", "value": "[REDACTED:password]"}],
+        "note": "a\n[REDACTED:github-token]", "max_tokens": 5, "token": "eos", "é": ""});
+    let redactor = Redactor::new(Level::Standard, Vec::new());
+    for text in [redactor.json(&value), redactor.compact_json(&value)] {
+        assert_eq!(serde_json::from_str::<Value>(&text).unwrap(), expected);
+    }
+}
+
+#[test]
+fn any_text_is_accepted() {
+    let (body, long) = (random(9, 24), random(10, 70));
+    let mut pieces: Vec<_> = "password·token·key·Cookie·auth·=·:·: · · ·\n·\"·'·\\·\\n·(·)·,·|·é·\x1b·[·%·%3D·://·@·/·.·-·--·ghp_·eyJ·curl -u·mysql -p·zip ·\
+        -----BEGIN PRIVATE KEY-----·-----END PRIVATE KEY-----·kind: Secret·data:·:5432:· is ·Bearer ·<·>·value·b·r·IDENTIFIED BY ·@tcp(·htpasswd -b ·cGFzc3dvcmQ9"
+        .split('·').collect();
+    pieces.extend([&*body, &*long]);
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..10_000 {
+        let text: String = (0..random.usize(1..10))
+            .map(|_| *random.choice(&pieces).unwrap())
+            .collect();
+        assert!(!at(Level::Strict, &text).contains('\x1b'));
+    }
+}
