@@ -55,10 +55,7 @@ impl Exclusions {
                 Some(path) if reaches_output(&commands[index..]) => {
                     printed = printed.or(Some(path))
                 }
-                _ => {
-                    has_other_output |=
-                        !is_fed && !each.substituted && !listed(QUIET, each.program())
-                }
+                _ => has_other_output |= !is_fed && !each.substituted && !is_quiet(each),
             }
             if listed("for find ls", each.program()) || each.words.is_empty() {
                 let values = each
@@ -277,6 +274,10 @@ fn operands(command: &Command) -> impl Iterator<Item = &str> {
                 .any(|flag| flag == previous);
         (!word.starts_with('-') && !is_value).then_some(word.as_str())
     })
+}
+
+fn is_quiet(command: &Command) -> bool {
+    listed(QUIET, command.program()) || command.piped && command.program() == "ls"
 }
 
 fn here_texts(command: &Command) -> impl Iterator<Item = &str> {

@@ -33,7 +33,7 @@ pub fn find(scan: &mut Scan, separator: Range<usize>) -> Option<usize> {
         .map_or(last, |at| host_end + at);
     let (user, password) = address[..at]
         .split_once(':')
-        .unwrap_or((&address[..at], ""));
+        .unwrap_or(address[..at].split_at(at));
     let after_port = password.trim_start_matches(|c: char| c.is_ascii_digit());
     let is_port = after_port.len() + 1 < password.len() && after_port.starts_with(['/', '?']);
     if user.contains(['/', '?', '[']) || is_port || password.contains("://") {

@@ -188,7 +188,7 @@ fn is_password(value: &str, setting: Setting) -> bool {
     }
     if value.contains(' ') {
         // A label or a message, unless it reads like a passphrase.
-        let is_sentence = words(value).any(|word| {
+        let is_sentence = value.split(' ').any(|word| {
             listed(
                 "the a is be to must not or and of for invalid required enter",
                 word,

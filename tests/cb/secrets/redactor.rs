@@ -132,8 +132,8 @@ fn an_excluded_file_gives_its_secrets_but_not_its_settings() {
     ];
     for margin in ["", "     3\t", "  3→", "00003| ", ".env:3:", "+"] {
         let lines = harmless
-            .iter()
-            .chain([&&*secret])
+            .into_iter()
+            .chain([&*secret])
             .map(|value| format!("{margin}thing={value}\n"));
         let mut found = Vec::new();
         learn_confidential(&lines.collect::<String>(), &mut found);
