@@ -18,7 +18,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use self::files::{Link, Rollout};
 use self::thread::Thread;
-use crate::agents::jsonl::{self, Format, Position};
+use crate::agents::jsonl::{self, Position};
 use crate::agents::{Extent, Fact, Reader, Sink, Source};
 use crate::context::Context;
 use crate::error::{IoContext, Result};
@@ -142,11 +142,9 @@ fn read_ends(rollouts: &[Rollout], sink: &mut dyn Sink) -> Result<()> {
     read_whole(newest, &mut thread, sink)?;
     if !sink.wants_more() {
         sink.skip_to_end();
-        let end = compressed_end(newest).or_cannot("read", path)?;
-        for line in jsonl::repair(&end).lines().skip(1) {
-            // A full reading reports damage.
-            thread.record(line, sink).ok();
-        }
+        compressed_end(newest)
+            .and_then(|end| jsonl::read_rest(&end[..], &mut thread, sink))
+            .or_cannot("read", path)?;
     }
     Ok(())
 }
@@ -154,7 +152,9 @@ fn read_ends(rollouts: &[Rollout], sink: &mut dyn Sink) -> Result<()> {
 fn compressed_end(rollout: &Rollout) -> io::Result<Vec<u8>> {
     let (mut stream, mut end) = (rollout.open()?, Vec::new());
     while ((&mut stream).take(4 * COMPRESSED_END as u64)).read_to_end(&mut end)? > 0 {
-        end.drain(..end.len().saturating_sub(COMPRESSED_END));
+        let excess = end.len().saturating_sub(COMPRESSED_END);
+        let last_line_end = memchr::memrchr(b'\n', &end[..excess]);
+        end.drain(..last_line_end.map_or(0, |at| at + 1));
     }
     Ok(end)
 }

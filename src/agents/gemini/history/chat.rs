@@ -18,8 +18,9 @@ const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
 /// More prompts than this never outlast a compaction in practice.
 const REMEMBERED_PROMPTS: usize = 32;
 
+/// `IS_NESTED` says that the file lies in a folder named for its parent.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Chat {
+pub struct Chat<const IS_NESTED: bool> {
     /// The last prompt, until the model has answered it in full.
     open: Option<Turn>,
     /// A turn that Gemini CLI seems to have taken back by itself.
@@ -78,7 +79,7 @@ struct Entry<'a> {
     rewind_to: Option<&'a str>,
 }
 
-impl Format for Chat {
+impl<const IS_NESTED: bool> Format for Chat<IS_NESTED> {
     fn record(&mut self, line: &str, sink: &mut dyn Sink) -> serde_json::Result<()> {
         let entry: Entry = serde_json::from_str(line)?;
         if let Some(id) = entry.id {
@@ -103,7 +104,7 @@ impl Format for Chat {
         } else if entry.session_id.is_some() || entry.messages.is_some() {
             match entry.session_id {
                 // Subagents once had their parent's id, and no folder of their own.
-                Some(id) if entry.kind == Some("subagent") && !line.contains("\"directories\"") => {
+                Some(id) if entry.kind == Some("subagent") && !IS_NESTED => {
                     sink.fact(Fact::Parent(id));
                 }
                 Some(id) => sink.fact(Fact::Id(id)),
@@ -119,7 +120,7 @@ impl Format for Chat {
     }
 }
 
-impl Chat {
+impl<const IS_NESTED: bool> Chat<IS_NESTED> {
     fn end_stage(&mut self) -> Stage {
         let stage = std::mem::take(&mut self.stage);
         if let Stage::Repeating(copies) = &stage {
@@ -216,6 +217,7 @@ impl Chat {
                 let is_retry = |turn: &Turn| turn.hash == hash && !turn.has_work && turn.id != id;
                 if let Some(first_try) = self.taken_back.take().filter(is_retry) {
                     sink.retract(record, &first_try.id);
+                    sink.retract(record, &format!("{}.stop", first_try.id));
                 }
                 if matches!(stage, Stage::Restarted) {
                     let (id, content) = (id.clone(), content.clone());

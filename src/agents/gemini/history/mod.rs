@@ -14,7 +14,7 @@ use memchr::memmem;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use self::chat::Chat;
-use crate::agents::jsonl::{self, Format};
+use crate::agents::jsonl;
 use crate::agents::{Extent, Fact, Reader, Sink, Source, document, entries};
 use crate::context::Context;
 use crate::error::{IoContext, Result};
@@ -70,7 +70,8 @@ impl Reader for History {
             .parent()
             .and_then(Path::file_name)
             .and_then(OsStr::to_str);
-        if let Some(parent) = folder.filter(|name| *name != "chats") {
+        let parent = folder.filter(|name| *name != "chats");
+        if let Some(parent) = parent {
             sink.fact(Fact::Parent(parent));
         }
         if let Some(root) = projects::root_of(source) {
@@ -78,14 +79,14 @@ impl Reader for History {
         }
         if is_log(path) {
             let paths = vec![path.clone()];
-            return jsonl::read::<Chat>(
-                &Source {
-                    paths,
-                    ..source.clone()
-                },
-                extent,
-                sink,
-            );
+            let source = &Source {
+                paths,
+                ..source.clone()
+            };
+            return match parent {
+                Some(_) => jsonl::read::<Chat<true>>(source, extent, sink),
+                None => jsonl::read::<Chat<false>>(source, extent, sink),
+            };
         }
         read_document(path, extent, sink).or_cannot("read", path)?;
         Ok(String::new())
@@ -103,7 +104,7 @@ fn is_log(path: &Path) -> bool {
 }
 
 fn read_document(path: &Path, extent: Extent<'_>, sink: &mut dyn Sink) -> io::Result<()> {
-    let (mut file, mut chat) = (File::open(path)?, Chat::default());
+    let (mut file, mut chat) = (File::open(path)?, Chat::<false>::default());
     jsonl::read_stream(document::as_lines(&file), &mut chat, sink)?;
     if matches!(extent, Extent::After(_)) || sink.wants_more() {
         return Ok(());
@@ -119,13 +120,9 @@ fn read_document(path: &Path, extent: Extent<'_>, sink: &mut dyn Sink) -> io::Re
             Some(start) => (b"{\"messages\":[", &end[start..]),
             None => continue,
         };
-        let mut lines = Vec::new();
-        document::as_lines(opening.chain(rest)).read_to_end(&mut lines)?;
+
         sink.skip_to_end();
-        for line in jsonl::repair(&lines).lines() {
-            // A full reading reports damage.
-            chat.record(line, sink).ok();
-        }
+        jsonl::read_rest(document::as_lines(opening.chain(rest)), &mut chat, sink)?;
         if window >= length || !sink.wants_more() {
             break;
         }

@@ -181,9 +181,8 @@ fn plan(verdict: &str) -> Option<Payload> {
     let (_, rest) = verdict.split_once("The approved implementation plan is stored at: ")?;
     let path = Path::new(rest.lines().next()?);
     let is_plan = path.extension()? == "md" && path.iter().any(|name| name == "plans");
-    let content = fs::read_text(path, PLAN_LIMIT)
-        .ok()
-        .filter(|_| is_plan && !path.is_symlink())?;
+    let content =
+        (is_plan && !path.is_symlink()).then(|| fs::read_text(path, PLAN_LIMIT).ok())??;
     Some(Payload::Plan { content })
 }
 
