@@ -89,14 +89,19 @@ if [ -t 0 ]; then : > "$seen/input"; else cat > "$seen/input"; fi
     /// Waits until the agent has made this file.
     #[track_caller]
     pub fn wait_for(&self, name: &str) {
-        let started = Instant::now();
-        while !self.seen.join(name).exists() {
-            assert!(
-                started.elapsed() < Duration::from_secs(60),
-                "no `{name}` came"
-            );
-            std::thread::sleep(Duration::from_millis(5));
-        }
+        wait_until(name, || self.seen.join(name).exists());
+    }
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, is_so: impl Fn() -> bool) {
+    let started = Instant::now();
+    while !is_so() {
+        assert!(
+            started.elapsed() < Duration::from_secs(60),
+            "waited in vain: {what}"
+        );
+        std::thread::sleep(Duration::from_millis(5));
     }
 }
 

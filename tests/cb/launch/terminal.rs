@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::fakes::{
     Fake, RULE, THREAD_ID, after_claude_was_asked, assert_has_long_request, files_holding,
-    long_request,
+    long_request, wait_until,
 };
 use crate::support::{Sandbox, assert_has, assert_lacks};
 
@@ -207,4 +207,20 @@ fn ctrl_c_is_not_sent_a_second_time() {
     kill_process(cb, Signal::TERM).unwrap();
 
     finish(terminal, 143);
+}
+
+#[test]
+fn closing_the_terminal_ends_the_agent_and_is_recorded() {
+    let sandbox = after_claude_was_asked(RULE);
+    let work = r#": > "$seen/ready"; exec sleep 120"#;
+    let claude = Fake::install(&sandbox, "claude", work);
+    let mut terminal = start(&sandbox, "continue --to claude");
+    claude.wait_for("ready");
+
+    terminal.kill().unwrap();
+    terminal.wait().unwrap();
+
+    wait_until("the session is marked as failed", || {
+        sandbox.json(&["sessions"])[0]["status"] == "failed"
+    });
 }

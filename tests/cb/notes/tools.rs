@@ -1,6 +1,6 @@
 use super::*;
-use crate::support::mcp::{Answer, RawMcp};
 use crate::support::assert_has;
+use crate::support::mcp::{Answer, RawMcp};
 
 #[test]
 fn schemas() {

@@ -28,7 +28,7 @@ const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio
 pub fn check(lab: &Lab) -> Result<()> {
     shop::record(lab, Agent::Claude)?;
     let cases = [
-        ("history_list", json!({}), "claude"),
+        ("history_list", json!({}), "Add discount codes"),
         ("history_handoff", json!({}), CONSTRAINT),
         (
             "search",
