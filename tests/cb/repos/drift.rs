@@ -215,3 +215,69 @@ fn another_programs_ecosystem_works_and_keeps_its_unknown_fields() {
     );
     assert_eq!(world.read(REGISTRY), format!("{after:#}\n"));
 }
+
+#[test]
+fn a_secret_in_a_contract_reaches_only_the_agent_that_reads_it() {
+    let world = World::new();
+    let (api, web) = (world.join("api"), world.join("web"));
+    let keys = ["aB3dE6", "Zy9xW7"]
+        .map(|start| format!("ghp_{start}{}", "q1Rs4Tu7Vw0Xk2Lm5No8Pj3Hi6Gf9C"));
+    let publish_key = |key: &str, version| {
+        let content = format!(
+            "{}- {version} rotate to {key}\n",
+            contract(version).replace("release", "old")
+        );
+        api.ok(
+            "bridge_update_contract",
+            json!({"domain": "stock", "content": content}),
+        );
+        note(&api, "db", "access", &format!("{} {key}", "x".repeat(60)));
+    };
+    publish_key(&keys[0], "1.0");
+    assert_has(&fetch(&web, "stock")[1], &[&keys[0]]);
+    publish_key(&keys[1], "2.0");
+
+    let kept = world
+        .path("home/.context-bridge/cb/consumed")
+        .read_dir()
+        .unwrap()
+        .next();
+    let kept = fs::read_to_string(kept.unwrap().unwrap().path()).unwrap();
+    let report = changes(&web);
+    assert_has(&report, &["-- 1.0 rotate to", "+- 2.0 rotate to"]);
+    for text in [report, kept, world.read(LOG)] {
+        assert_lacks(&text, &[&keys[0][..12], &keys[1][..12]]);
+    }
+}
+
+#[test]
+fn an_excluded_contract_is_pinned_but_its_text_is_not_kept() {
+    let world = World::new();
+    world
+        .sandbox
+        .configure("[security]\nexcluded_paths = [\"**/stock.md\"]\n");
+    let (_api, web) = world.provider_and_consumer();
+    world.write(STOCK, contract("2.0"));
+    let report = changes(&web);
+    assert_has(&report, &["current is v2.0"]);
+    assert_lacks(&report, &["@@"]);
+    assert!(!world.path("home/.context-bridge/cb/consumed").exists());
+}
+
+#[test]
+fn ordinary_words_about_secrets_are_not_masked() {
+    let world = World::new();
+    let (api, web) = world.provider_and_consumer();
+    let manifest = json!({"domains": {"auth": ["tokens", "password-reset"], "secrets": ["rotation"], "token": ["refresh"]}});
+    patch(&api, manifest.clone());
+    assert_eq!(
+        api.json("bridge_manifest", json!({}))["domains"],
+        manifest["domains"]
+    );
+    let fields = "Login { password: string, token: string }";
+    world.write(
+        STOCK,
+        contract("2.0").replace("GET /items gives count", fields),
+    );
+    assert_has(&changes(&web), &[fields]);
+}
