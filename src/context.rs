@@ -1,7 +1,7 @@
 //! What every feature is given: the environment, the settings, the project and the data folder.
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::config::{self, Config, Loaded, Overrides};
 use crate::env::Env;
@@ -17,7 +17,7 @@ pub struct Context {
     pub env: Env,
     pub project: Project,
     pub settings: Loaded,
-    warnings: Mutex<Vec<String>>,
+    warnings: Arc<Mutex<Vec<String>>>,
 }
 
 impl Context {
@@ -25,13 +25,23 @@ impl Context {
     pub fn new(env: Env, overrides: &Overrides, agents: &[&str]) -> Result<Self> {
         let project = Project::containing(env.cwd());
         let settings = config::load(&env, &project, overrides, agents)?;
-        let warnings = Mutex::new(settings.warnings.clone());
+        let warnings = Arc::new(Mutex::new(settings.warnings.clone()));
         Ok(Self {
             env,
             project,
             settings,
             warnings,
         })
+    }
+
+    /// Returns a context for another folder, under the same settings.
+    pub fn in_folder(&self, cwd: &Path) -> Self {
+        Self {
+            env: self.env.clone().with_cwd(cwd.into()),
+            project: Project::containing(cwd),
+            settings: self.settings.clone(),
+            warnings: Arc::clone(&self.warnings),
+        }
     }
 
     pub fn config(&self) -> &Config {

@@ -175,6 +175,16 @@ impl Payload {
         }
     }
 
+    pub fn retraction(mut numbers: Vec<u64>) -> Self {
+        numbers.sort_unstable();
+        Self::Retraction(
+            numbers
+                .chunk_by(|a, b| a + 1 == *b)
+                .map(|run| run[0]..=run[run.len() - 1])
+                .collect(),
+        )
+    }
+
     /// Returns all the text that the payload holds, most telling part first.
     pub fn texts(&self) -> Vec<&str> {
         let texts: Vec<&String> = match self {

@@ -8,6 +8,7 @@ pub mod mcp;
 
 // Across features: they compose features, and own no storage.
 pub mod demo;
+pub mod export;
 pub mod find;
 pub mod handoff;
 

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::redact::{Harmless, Level, Redacted, Redactor};
 use crate::safe;
 
@@ -65,16 +65,56 @@ impl Console {
 
     /// Prints JSON values as one array, a value a line, without holding them all.
     pub fn print_array(&self, values: impl Iterator<Item = Result<Redacted>>) -> Result<()> {
-        let mut separator = "[\n";
-        for value in values {
-            self.print_raw(safe!("{}{}", separator, value?).as_bytes())?;
-            separator = ",\n";
-        }
-        self.print_raw(if separator == ",\n" {
-            b"\n]\n"
-        } else {
-            b"[]\n"
+        self.print_raw_array(values.map(|value| value.map(Redacted::into_string)))
+    }
+
+    /// Like [`Console::print_array`], for output that may be raw by design.
+    pub fn print_raw_array(&self, values: impl Iterator<Item = Result<String>>) -> Result<()> {
+        self.stream(|output| {
+            let mut separator = "[\n";
+            for value in values {
+                output(std::mem::replace(&mut separator, ",\n"))?;
+                output(&value?)?;
+            }
+            output(if separator == ",\n" { "\n]\n" } else { "[]\n" })
         })
+    }
+
+    /// Prints a long document piece by piece, as it is. Whoever writes it decides what is masked.
+    pub fn stream(
+        &self,
+        write: impl FnOnce(&mut dyn FnMut(&str) -> Result<()>) -> Result<()>,
+    ) -> Result<()> {
+        let mut stdout = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        write(&mut |piece| finish(stdout.write_all(piece.as_bytes())))?;
+        finish(stdout.flush())
+    }
+
+    /// Asks on the terminal, and returns the line that is typed.
+    pub fn ask(&self, question: &Redacted) -> Result<String> {
+        let mut answer = String::new();
+        write!(anstream::stderr(), "{question} ")
+            .and_then(|()| io::stdin().read_line(&mut answer))
+            .or_cannot("read", "the terminal".as_ref())?;
+        Ok(answer.trim().to_owned())
+    }
+
+    /// Goes on only if a person says yes.
+    pub fn confirm(&self, question: &Redacted) -> Result<()> {
+        if !io::stdin().is_terminal() {
+            return Err(Error::new(
+                "there is no terminal to confirm this in, so nothing was changed",
+                "pass --yes to go ahead",
+            ));
+        }
+        match self
+            .ask(&safe!("{} [y/N]", question))?
+            .to_lowercase()
+            .as_str()
+        {
+            "y" | "yes" => Ok(()),
+            _ => Err(Error::new("nothing was changed", "answer `y` to go ahead")),
+        }
     }
 
     /// Prints bytes as they are. Only for output that is raw by design, such as a cache's answer.

@@ -98,6 +98,7 @@ impl Args {
                 .warn_of_problems(Scope::Project)
                 .and_then(|()| history.latest(from))?,
         };
+        history.refresh_exports(&session)?;
         if self.preview {
             let resumed = launch::resumable(&history, &session, agent)?;
             let handoff = Handoff::build(

@@ -1,9 +1,16 @@
 //! The command line. Each command has a file that parses its arguments, calls a feature and prints.
 
 mod cache;
+mod checkpoint;
+mod config;
 pub mod console;
 mod continue_;
 mod demo;
+mod diff;
+mod export;
+mod forget;
+mod global;
+mod import;
 mod mcp;
 mod note;
 mod repo;
@@ -12,18 +19,18 @@ mod search;
 mod sessions;
 mod show;
 pub mod table;
+mod timeline;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
 use self::console::Console;
-use crate::agents;
-use crate::config::Overrides;
+use self::global::Global;
 use crate::context::Context;
 use crate::env::Env;
-use crate::error::{Error, IoContext, Result};
+use crate::error::Result;
+use crate::safe;
 
 /// The shared memory of your coding agents.
 #[derive(Debug, Parser)]
@@ -35,37 +42,18 @@ pub struct Cli {
     global: Global,
 }
 
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Global options")]
-struct Global {
-    /// Work in this folder's project
-    #[arg(long, global = true, value_name = "PATH")]
-    project: Option<PathBuf>,
-    /// Keep cb's data in this folder
-    #[arg(long, global = true, value_name = "PATH")]
-    data_dir: Option<PathBuf>,
-    /// Read this config file as well
-    #[arg(long, global = true, value_name = "PATH")]
-    config: Option<PathBuf>,
-    /// Trust the project's own settings for this command
-    #[arg(long, global = true)]
-    trust_project_config: bool,
-    /// Print results as JSON
-    #[arg(long, global = true)]
-    json: bool,
-    /// Say more
-    #[arg(long, short, global = true)]
-    verbose: bool,
-    /// Print only results and errors
-    #[arg(long, short, global = true)]
-    quiet: bool,
-    /// Print without colour
-    #[arg(long, global = true)]
-    no_color: bool,
-}
-
 #[derive(Debug, Subcommand)]
 enum Command {
+    #[command(flatten)]
+    InProject(ProjectCommand),
+    /// Show and change settings
+    #[command(subcommand)]
+    Config(config::Command),
+}
+
+/// The commands that cannot run unless the settings load.
+#[derive(Debug, Subcommand)]
+enum ProjectCommand {
     /// Carry a session on in another agent
     Continue(continue_::Args),
     /// Start an agent in a new session, and record what it changes
@@ -76,6 +64,18 @@ enum Command {
     Sessions(sessions::Args),
     /// Show a session, or some of its events in full
     Show(show::Args),
+    /// List every event of a session
+    Timeline(timeline::Args),
+    /// Print the last diff that was captured in a session
+    Diff(diff::Args),
+    /// Record the worktree's state, and where the work stands, in the latest session
+    Checkpoint(checkpoint::Args),
+    /// Bring a session in, from an agent or from a JSON export
+    Import(import::Args),
+    /// Write a session out as Markdown, JSON or a web page
+    Export(export::Args),
+    /// Erase sessions from cb
+    Forget(forget::Args),
     #[command(flatten)]
     Search(search::Command),
     #[command(flatten)]
@@ -95,6 +95,28 @@ pub struct Invocation {
 }
 
 impl Invocation {
+    /// Under `--verbose`, says which project, data folder and settings the command works with.
+    fn show_setting(&self) {
+        if !self.console.verbose {
+            return;
+        }
+        let (context, redactor) = (&self.context, self.context.redactor());
+        self.console.say(&safe!(
+            "project: {}",
+            redactor.path(&context.project.worktree)
+        ));
+        if let Ok(folder) = context.settings.data_dir() {
+            self.console.say(&safe!("data: {}", redactor.path(folder)));
+        }
+        for (key, origin) in &context.settings.origins {
+            self.console.say(&safe!(
+                "{} is set by {}",
+                redactor.text(key),
+                redactor.text(&origin.to_string())
+            ));
+        }
+    }
+
     /// Shows the warnings gathered so far. The rest are shown when the command ends.
     pub fn show_warnings(&self) {
         for warning in self.context.take_warnings() {
@@ -105,24 +127,26 @@ impl Invocation {
 
 pub fn main() -> ExitCode {
     let Cli { command, global } = Cli::parse();
-    if global.no_color {
-        anstream::ColorChoice::Never.write_global();
-    }
-    let console = Console {
-        json: global.json,
-        quiet: global.quiet,
-        verbose: global.verbose,
+
+    let command = command
+        .unwrap_or_else(|| Command::InProject(ProjectCommand::Sessions(sessions::Args::default())));
+    let env = Env::of_this_process();
+    let console = global.console(env.as_ref().ok().and_then(|env| env.var("RUST_LOG")));
+    let result = match command {
+        Command::Config(command) => global
+            .apply(env)
+            .and_then(|(env, overrides)| command.run(env, &overrides, &console)),
+        Command::InProject(command) => global.context(env).and_then(|context| {
+            let invocation = Invocation {
+                context: context.into(),
+                console,
+            };
+            invocation.show_setting();
+            let result = dispatch(command, &invocation);
+            invocation.show_warnings();
+            result
+        }),
     };
-    let result = context(&global).and_then(|context| {
-        let invocation = Invocation {
-            context: context.into(),
-            console,
-        };
-        let command = command.unwrap_or_else(|| Command::Sessions(sessions::Args::default()));
-        let result = dispatch(command, &invocation);
-        invocation.show_warnings();
-        result
-    });
     result.unwrap_or_else(|error| {
         if error.exit_code != 0 {
             console.fail(&error);
@@ -131,37 +155,25 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn dispatch(command: Command, invocation: &Invocation) -> Result<ExitCode> {
+fn dispatch(command: ProjectCommand, invocation: &Invocation) -> Result<ExitCode> {
+    use ProjectCommand as Command;
     match command {
         Command::Continue(args) => args.run(invocation),
         Command::Run(args) => args.run(invocation),
         Command::Demo => demo::run(invocation),
         Command::Sessions(args) => args.run(invocation),
         Command::Show(args) => args.run(invocation),
+        Command::Timeline(args) => args.run(invocation),
+        Command::Diff(args) => args.run(invocation),
+        Command::Checkpoint(args) => args.run(invocation),
+        Command::Import(args) => args.run(invocation),
+        Command::Export(args) => args.run(invocation),
+        Command::Forget(args) => args.run(invocation),
+
         Command::Search(command) => command.run(invocation),
         Command::Note(command) => command.run(invocation),
         Command::Repo(command) => command.run(invocation),
         Command::Cache(command) => command.run(invocation),
         Command::Mcp(command) => command.run(invocation),
     }
-}
-
-fn context(global: &Global) -> Result<Context> {
-    let mut env = Env::of_this_process()?;
-    // Paths on the command line are relative to where it was typed, also under `--project`.
-    let absolute = |path: &Option<PathBuf>| path.as_ref().map(|path| env.resolve(path, env.cwd()));
-    let overrides = Overrides {
-        config_file: absolute(&global.config),
-        data_dir: absolute(&global.data_dir),
-        trust_project: global.trust_project_config,
-    };
-    if let Some(folder) = absolute(&global.project) {
-        let folder = dunce::canonicalize(&folder).or_cannot("open", &folder)?;
-        if !folder.is_dir() {
-            let message = format!("{} is not a folder", folder.display());
-            return Err(Error::new(message, "give --project the project's folder"));
-        }
-        env = env.with_cwd(folder);
-    }
-    Context::new(env, &overrides, &agents::names())
 }

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use serde_json::{Value, json};
 
-use super::Invocation;
 use super::console::Console;
 use super::sessions::Listed;
+use super::{Invocation, checkpoint};
 use crate::error::Result;
 use crate::event::Payload;
 use crate::history::view::{self, Entry};
@@ -58,17 +58,16 @@ fn print_session(history: &History<'_>, log: &Log<'_>, console: &Console) -> Res
     let mut checkpoints = Vec::new();
     for event in log.live_events(1) {
         let event = event?;
-        if let Payload::Checkpoint(checkpoint) = &event.payload {
-            checkpoints.push((event.number, event.time, checkpoint.note.clone()));
+        if matches!(event.payload, Payload::Checkpoint(_)) {
+            checkpoints.push(event);
         }
     }
     let link = |(agent, id): &(String, String)| json!({"agent": agent, "external_session_id": id});
-    let checkpoint = |(number, time, note): &(u64, _, _)| json!({"id": log.event_id(*number), "bridge_session_id": session.id, "note": note, "created_at": time, "event_sequence": number});
     let report = json!({
         "session": Listed::from(session),
         "project": {"id": session.project, "root": session.project, "worktree": session.worktree},
         "external_links": links.iter().map(link).collect::<Value>(),
-        "checkpoints": checkpoints.iter().map(checkpoint).collect::<Value>(),
+        "checkpoints": checkpoints.iter().map(|event| checkpoint::describe(log, event)).collect::<Value>(),
         "event_count": session.event_count,
     });
     console.report(redactor, &report, || {
@@ -103,13 +102,11 @@ fn print_session(history: &History<'_>, log: &Log<'_>, console: &Console) -> Res
         links
             .iter()
             .for_each(|(agent, id)| field(title_of(agent), redactor.text(id)));
-        for (number, time, note) in &checkpoints {
-            let note = redactor
-                .text(note.as_deref().unwrap_or_default())
-                .one_line(100);
+        for event in &checkpoints {
+            let note = view::text(&event.payload, redactor).one_line(100);
             field(
                 "Checkpoint",
-                safe!("#{} {} {}", number, view::minute(*time), note),
+                safe!("#{} {} {}", event.number, view::minute(event.time), note),
             );
         }
         text

@@ -1,5 +1,6 @@
 //! Settings: what they are, and their defaults. `stack` merges them and `trust` gates a checkout's.
 
+mod edit;
 mod stack;
 mod trust;
 
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::edit::set;
 pub use self::stack::{Loaded, Origin, Overrides, PROJECT_FILE, load, parse_layer, user_file};
 pub use self::trust::Trust;
 use crate::redact::Level;

@@ -143,7 +143,7 @@ fn data_dir(env: &Env, project: &Project, config: &Config) -> Option<PathBuf> {
     }
 }
 
-fn read_if_present(path: &Path) -> Result<Option<String>> {
+pub(super) fn read_if_present(path: &Path) -> Result<Option<String>> {
     fs::if_exists(fs::read_text(path, SIZE_LIMIT)).or_cannot("read", path)
 }
 

@@ -75,6 +75,15 @@ pub fn create_folder(path: &Path, audience: Audience) -> Result<()> {
 ///
 /// An existing file keeps its permissions, and a symlink to it stays a symlink.
 pub fn write_atomic(path: &Path, bytes: &[u8], audience: Audience) -> Result<()> {
+    replace(path, bytes, audience, true)
+}
+
+/// Like [`write_atomic`], without waiting for the disk. For files that can be built again.
+pub fn write_disposable(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, Audience::Owner, false)
+}
+
+fn replace(path: &Path, bytes: &[u8], audience: Audience, is_durable: bool) -> Result<()> {
     let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = target.parent().unwrap_or(Path::new("."));
     create_folder(folder, audience)?;
@@ -88,7 +97,9 @@ pub fn write_atomic(path: &Path, bytes: &[u8], audience: Audience) -> Result<()>
             file.as_file().set_permissions(existing.permissions())?;
         }
         file.write_all(bytes)?;
-        file.as_file().sync_data()?;
+        if is_durable {
+            file.as_file().sync_data()?;
+        }
         file.persist(&target)?;
         Ok(())
     };

@@ -53,7 +53,10 @@ pub fn resumable(
 ) -> Result<Option<Thread>> {
     let threads = history.threads(session)?.into_iter();
     let own = threads.filter(|thread| {
-        !thread.is_subagent && thread.agent == agent.name && session.agent != agent.name
+        !thread.is_subagent
+            && thread.agent == agent.name
+            && session.agent != agent.name
+            && history.has_source(thread)
     });
     Ok(own.max_by_key(|thread| thread.updated_at))
 }
@@ -204,12 +207,11 @@ pub fn run(
                 .map(|id| native_id = id),
         );
     }
-    steps.push(history.read(session).map(drop));
-    steps.push(history.snapshot(session, &place.project));
-    steps.push(history.appender(session).and_then(|mut appender| {
-        appender.add(Payload::Checkpoint(Checkpoint::default()), "")?;
-        appender.finish()
-    }));
+    steps.push(
+        history
+            .checkpoint(session, &place.project, Vec::new(), Checkpoint::default())
+            .map(drop),
+    );
     // An agent that left no history did not take the session over.
     let has_thread = history
         .threads(session)

@@ -26,10 +26,14 @@ use self::repository::Repository;
 use self::said::Words;
 use self::sections::{Material, SharedNote};
 use crate::budget;
+use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::history::{History, Session, Thread};
+use crate::event::Payload;
+use crate::history::{History, NOTES, Session, Thread};
 use crate::redact::{self, Redacted, Redactor};
-use crate::safe;
+use crate::{notes, repos, safe};
+
+const NOTES_LIMIT: usize = 30;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Request<'a> {
@@ -83,21 +87,27 @@ impl Handoff {
             return Err(nothing_to_hand_off(history, session)?);
         }
 
-        let notes = digest.notes.news().map(|(at, note)| SharedNote {
-            number: Some(at.number),
-            time: at.time,
-            note: note.clone(),
-        });
-        let secrets = [log.secrets(), &repository.secrets].concat();
+        let notes = shared_notes(context, session, &digest, &place, request.resumed);
+        let mut secrets = [log.secrets(), &repository.secrets].concat();
+        for shared in notes.iter().filter(|shared| shared.number.is_none()) {
+            for text in Payload::Note(shared.note.clone()).texts() {
+                redact::learn(text, &mut secrets);
+            }
+        }
+
         let redactor = Redactor::new(context.config().security.redaction, secrets);
         let material = Material {
             log: &log,
             digest: &digest,
             place: &place,
             repository: &repository,
-            notes: notes.collect(),
+            notes,
             unanswered: unanswered_calls(history, session, &digest)?,
-            drift: Vec::new(),
+            drift: repos::pending(&context.in_folder(&place.cwd))
+                .drift
+                .iter()
+                .map(|drift| drift.headline(&redactor))
+                .collect(),
             redactor: &redactor,
         };
         let draft = Draft {
@@ -227,6 +237,44 @@ impl Draft<'_> {
             ),
         )
     }
+}
+
+/// Gathers the session's own notes and those written on its branch, newest first.
+fn shared_notes(
+    context: &Context,
+    session: &Session,
+    digest: &Digest,
+    place: &Place,
+    resumed: Option<&Thread>,
+) -> Vec<SharedNote> {
+    let own = digest.notes.news().map(|(at, note)| SharedNote {
+        number: Some(at.number),
+        time: at.time,
+        note: note.clone(),
+    });
+    let mut all: Vec<SharedNote> = own.collect();
+    if session.agent != NOTES {
+        let written = notes::written_on(
+            context,
+            &place.project,
+            session.branch.as_deref(),
+            NOTES_LIMIT,
+        )
+        .into_iter();
+        let news =
+            written.filter(|written| resumed.is_none_or(|thread| written.time > thread.updated_at));
+        for notes::Written { time, note, .. } in news {
+            if !all.iter().any(|shared| shared.note == note) {
+                all.push(SharedNote {
+                    number: None,
+                    time,
+                    note,
+                });
+            }
+        }
+    }
+    all.sort_by_key(|shared| std::cmp::Reverse(shared.time));
+    all
 }
 
 fn unanswered_calls(

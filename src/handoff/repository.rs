@@ -28,14 +28,11 @@ impl Place {
     /// of its project, its repository, or the current folder.
     pub fn of(context: &Context, session: &Session) -> Self {
         let here = context.env.cwd();
-        let is_this_project = session
-            .project
-            .as_ref()
-            .is_none_or(|project| *project == context.project.key());
+
         let candidates = [
             session.cwd.as_deref(),
             session.worktree.as_deref(),
-            is_this_project.then_some(here),
+            session.is_in(&context.project).then_some(here),
             session.project.as_deref().map(Path::new),
         ];
         let cwd = candidates

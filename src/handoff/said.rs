@@ -8,8 +8,10 @@ use std::collections::{BTreeSet, HashMap};
 use super::cues::{self, Weight};
 use super::digest::Said;
 use super::item::{cited, code, fit};
+use crate::agents::envelope;
 use crate::budget::{self, Packer};
 use crate::event::Channel;
+use crate::history::view;
 use crate::redact::{Redacted, Redactor};
 use crate::safe;
 
@@ -38,16 +40,7 @@ impl Message {
         if !text.contains(['\n', '\u{85}', '\u{2028}', '\u{2029}']) {
             return safe!("- {}: {}\n{}", self.label, text, self.context);
         }
-        let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-        let fence = Redacted::join(std::iter::repeat_n("`", (longest_run + 1).max(3)), "");
-        safe!(
-            "- {}:\n{}\n{}\n{}\n{}",
-            self.label,
-            fence,
-            text,
-            fence,
-            self.context
-        )
+        safe!("- {}:\n{}{}", self.label, view::fenced(text), self.context)
     }
 
     fn within(&self, room: usize) -> Option<(Redacted, bool)> {
@@ -114,9 +107,7 @@ impl Words {
                         || text.lines().nth(60).is_some(),
                     text,
                 };
-                message.cost = budget::count(&crate::agents::envelope::defuse(
-                    &message.render(&message.text),
-                ));
+                message.cost = budget::count(&envelope::defuse(&message.render(&message.text)));
                 message
             });
         Self(messages.collect())
@@ -270,10 +261,8 @@ impl Words {
             let words = cues::prose_lines(&message.text)
                 .take(20)
                 .flat_map(|line| line.split(|c: char| !c.is_alphanumeric()));
-            for word in words.filter(|word| word.len() >= 3) {
-                let indexes = users
-                    .entry(word.trim_end_matches(['s', 'e']).to_lowercase())
-                    .or_default();
+            for word in words.filter(|word| word.len() >= 3 || is_number(word)) {
+                let indexes = users.entry(stem(word)).or_default();
                 if indexes.last() != Some(&index) {
                     indexes.push(index);
                 }
@@ -302,6 +291,23 @@ fn allowance(message: &Message, (pasted, prose): (usize, usize)) -> usize {
     message
         .cost
         .min(ceiling.saturating_mul(if message.is_anchor { 4 } else { 1 }))
+}
+
+fn is_number(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// Folds a word's forms together. All numbers are one word, since an amendment gives another.
+fn stem(word: &str) -> String {
+    if is_number(word) {
+        "0".into()
+    } else {
+        word.trim_end_matches(['s', 'e'])
+            .to_lowercase()
+            .chars()
+            .take(5)
+            .collect()
+    }
 }
 
 /// Returns the last message that asks for something. An answer to a question does not.

@@ -4,6 +4,8 @@
 //! session's threads into the `log`, from where it last stopped.
 
 mod catalog;
+pub mod exchange;
+mod forget;
 mod log;
 mod record;
 mod session;
@@ -21,6 +23,7 @@ pub use self::session::{Ending, Session, Status, Thread};
 use crate::agents::{self, Reader, Source};
 use crate::context::Context;
 use crate::error::Result;
+use crate::notes;
 use crate::store::Store;
 
 /// The agent name of notes sessions.
@@ -33,7 +36,10 @@ fn readers(context: &Context) -> Vec<(&'static str, &'static dyn Reader)> {
     let agents = agents::ALL
         .iter()
         .filter(|agent| context.config().agent(agent.name).history);
-    agents.map(|agent| (agent.name, agent.reader)).collect()
+    agents
+        .map(|agent| (agent.name, agent.reader))
+        .chain([(NOTES, &notes::History as &dyn Reader)])
+        .collect()
 }
 
 /// Returns the name of an agent, or of another source, as people write it.
@@ -66,6 +72,8 @@ pub struct History<'a> {
     context: &'a Context,
     store: Store,
     found: Arc<Vec<Found>>,
+    /// Threads that were handed in, and are not found by looking.
+    offered: Vec<Found>,
 }
 
 impl<'a> History<'a> {
@@ -87,6 +95,7 @@ impl<'a> History<'a> {
             context,
             store,
             found: Arc::default(),
+            offered: Vec::new(),
         }
     }
 
@@ -135,11 +144,17 @@ impl<'a> History<'a> {
         Ok(self.context.data_dir()?.join("handoffs").join(name))
     }
 
+    /// Tells whether the agent still has a thread.
+    pub fn has_source(&self, thread: &Thread) -> bool {
+        self.source_of(thread).is_some()
+    }
+
     fn source_of(&self, thread: &Thread) -> Option<(&'static dyn Reader, &Source)> {
-        let found = self
-            .found
+        let mut own = self
+            .offered
             .iter()
-            .find(|found| found.agent == thread.agent)?;
-        Some((found.reader, found.sources.get(&thread.source_id)?))
+            .chain(&*self.found)
+            .filter(|found| found.agent == thread.agent);
+        own.find_map(|found| Some((found.reader, found.sources.get(&thread.source_id)?)))
     }
 }

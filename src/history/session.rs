@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::event::{Payload, StopReason};
 use crate::platform;
+use crate::project::Project;
 
 /// One thread of work across agents, with its subagents folded in.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -68,6 +69,12 @@ impl Session {
         })
     }
 
+    pub fn is_in(&self, project: &Project) -> bool {
+        self.project
+            .as_ref()
+            .is_none_or(|own| *own == project.key())
+    }
+
     /// Returns the number of events, unless the session has never been read.
     pub fn known_event_count(&self) -> Option<u64> {
         (self.event_count > 0 || !self.is_behind).then_some(self.event_count)
@@ -113,7 +120,7 @@ pub enum Ending {
 
 impl Ending {
     /// Returns how a thread ends if this event is its last, or `None` if the event does not say.
-    pub fn after(payload: &Payload) -> Option<Self> {
+    pub fn after(previous: Option<Self>, payload: &Payload) -> Option<Self> {
         Some(match payload {
             Payload::Stop {
                 reason: StopReason::RateLimit,
@@ -128,13 +135,20 @@ impl Ending {
                 ..
             } => Self::Interrupted,
             Payload::Assistant { .. } => Self::Done,
-            Payload::User { .. }
-            | Payload::Command { by_user: false, .. }
+            Payload::User { .. } => Self::Unfinished,
+            Payload::Command { by_user: false, .. }
             | Payload::File { .. }
             | Payload::ToolResult { .. }
-            | Payload::Error { .. } => Self::Unfinished,
+            | Payload::Error { .. } => Self::after_tool(previous),
             _ => return None,
         })
+    }
+
+    /// A command that outlives its turn is recorded after the stop, and does not undo it.
+    pub fn after_tool(previous: Option<Self>) -> Self {
+        previous
+            .filter(|previous| *previous != Self::Done)
+            .unwrap_or(Self::Unfinished)
     }
 
     pub fn label(self) -> &'static str {

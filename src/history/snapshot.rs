@@ -10,7 +10,7 @@ use super::log::{pack, unpack};
 use super::{Appender, History, Session};
 use crate::context::Context;
 use crate::error::Result;
-use crate::event::{FileChange, GitState, Payload};
+use crate::event::{Checkpoint, FileChange, GitState, Payload};
 use crate::project::git::Printed;
 use crate::project::{Git, Project};
 use crate::redact::{self, Exclusions};
@@ -34,6 +34,24 @@ struct Manifest {
 }
 
 impl History<'_> {
+    /// Reads a session up to now, takes a snapshot, and adds `statements` and a checkpoint. Returns the checkpoint's number.
+    pub fn checkpoint(
+        &self,
+        session: &Session,
+        project: &Project,
+        statements: Vec<Payload>,
+        checkpoint: Checkpoint,
+    ) -> Result<u64> {
+        self.read(session)?;
+        self.snapshot(session, project)?;
+        let mut appender = self.appender(session)?;
+        for statement in statements {
+            appender.add(statement, "")?;
+        }
+        let number = appender.add(Payload::Checkpoint(checkpoint), "")?;
+        appender.finish().map(|()| number)
+    }
+
     /// Logs a worktree's state, the files that changed since the session's last snapshot, and their diff.
     pub fn snapshot(&self, session: &Session, project: &Project) -> Result<()> {
         let exclusions = self.context.exclusions(&project.worktree)?;

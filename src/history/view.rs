@@ -99,6 +99,18 @@ pub fn quote(text: &Redacted) -> Redacted {
     quoted
 }
 
+/// Puts a text in a code fence that nothing in it can close.
+pub fn fenced(text: &Redacted) -> Redacted {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = Redacted::join(std::iter::repeat_n("`", (longest_run + 1).max(3)), "");
+    safe!(
+        "{}\n{}\n{}\n",
+        fence,
+        text.part(text.trim_end_matches('\n')),
+        fence
+    )
+}
+
 /// Writes a time to the minute. It is UTC, so that the text is the same on every machine.
 pub fn minute(time: Timestamp) -> Redacted {
     let clock = safe!("{}", time);

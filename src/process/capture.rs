@@ -1,5 +1,6 @@
 //! Running a program for its output, within limits of time and size.
 
+use std::fs::File;
 use std::io::{self, PipeReader, Read};
 use std::process::Command;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
@@ -44,6 +45,15 @@ pub fn capture(command: Command, limits: Limits) -> io::Result<Captured> {
     Running::start(command, false)?.collect(limits)
 }
 
+/// Like [`capture`], for a program whose output goes straight to a file.
+pub fn capture_to(mut command: Command, output: File, limits: Limits) -> io::Result<Captured> {
+    let (sender, errors) = mpsc::sync_channel(16);
+    let (stderr, stderr_end) = io::pipe()?;
+    command.stdout(output).stderr(stderr_end);
+    forward(stderr, || Stream::Err, sender);
+    Running::spawn(command, errors)?.collect(limits)
+}
+
 enum Stream {
     Out,
     Err,
@@ -69,6 +79,10 @@ impl Running {
         }
         command.stdout(stdout_end);
         forward(stdout, || Stream::Out, sender);
+        Self::spawn(command, output)
+    }
+
+    fn spawn(command: Command, output: Receiver<(Stream, Vec<u8>)>) -> io::Result<Self> {
         let mut command = CommandWrap::from(command);
         platform::in_own_group(&mut command);
         Ok(Self {

@@ -7,7 +7,7 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-pub use self::capture::{Captured, Ending, Limits, Running, capture};
+pub use self::capture::{Captured, Ending, Limits, Running, capture, capture_to};
 use crate::env::Env;
 
 /// Finds a program on the environment's `PATH`, or checks a path to one.

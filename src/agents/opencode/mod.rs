@@ -1,5 +1,6 @@
 //! OpenCode.
 
+pub mod export;
 mod history;
 mod launch;
 

@@ -206,10 +206,8 @@ impl Digest {
         if event.origin.agent != CB {
             self.last_activity = self.last_activity.max(event.time);
         }
-        if let Some(ending) =
-            Ending::after(&event.payload).filter(|_| is_main && event.origin.agent != NOTES)
-        {
-            self.note_end(at, &event, ending);
+        if is_main && event.origin.agent != NOTES {
+            self.note_end(at, &event);
         }
         if event.sensitivity == Sensitivity::Excluded
             && !matches!(
@@ -265,8 +263,15 @@ impl Digest {
         }
     }
 
-    fn note_end(&mut self, at: At, event: &Event, ending: Ending) {
-        if self.end.as_ref().is_some_and(|end| end.at > at) {
+    fn note_end(&mut self, at: At, event: &Event) {
+        let previous = self.end.as_ref().map(|end| end.ending);
+        let Some(ending) = Ending::after(previous, &event.payload) else {
+            return;
+        };
+        let is_same_stop = previous == Some(ending)
+            && !matches!(ending, Ending::Done | Ending::Unfinished)
+            && !matches!(event.payload, Payload::Stop { .. });
+        if is_same_stop || self.end.as_ref().is_some_and(|end| end.at > at) {
             return;
         }
         let message = match &event.payload {

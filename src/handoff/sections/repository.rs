@@ -1,6 +1,7 @@
 //! "The repository now": where it stands, and how that compares with what the session did.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use jiff::Timestamp;
 use serde_json::json;
@@ -221,6 +222,9 @@ fn file_item(
             facts.push(change.describe().into())
         }
         Some(_) => facts.push("uncommitted".into()),
+        None if material.repository.status.is_some() && Path::new(path).is_relative() => {
+            facts.push("no uncommitted change".into())
+        }
         None => {}
     }
     if material

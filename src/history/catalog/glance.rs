@@ -25,6 +25,8 @@ pub struct Glance {
     pub updated_at: Option<Timestamp>,
     pub ending: Option<Ending>,
     pub problem: Option<String>,
+    /// It is listed even if it is empty, because the user asked for it.
+    pub is_wanted: bool,
     has_events: bool,
     has_skipped: bool,
     /// Set while reading the end, to whether it has shown how the thread ends.
@@ -52,6 +54,7 @@ impl Glance {
     /// Tells whether there is anything to list. An agent that is opened and closed leaves a thread too.
     pub fn is_empty(&self) -> bool {
         !self.has_events
+            && !self.is_wanted
             && self.import_of.is_none()
             && (self.problem.is_none() || self.cwd.is_none())
     }
@@ -85,7 +88,7 @@ impl Sink for Glance {
     }
 
     fn event(&mut self, record: Record<'_>, payload: Payload) {
-        self.saw(record.time, Ending::after(&payload));
+        self.saw(record.time, Ending::after(self.ending, &payload));
         match payload {
             Payload::User { content, .. } if self.first_words.is_none() => {
                 let opened = envelope::open(&content);
@@ -114,7 +117,10 @@ impl Sink for Glance {
 
     fn action(&mut self, record: Record<'_>, action: Action, _output: Output<'_>) {
         let by_user = matches!(action, Action::Shell { by_user: true, .. });
-        self.saw(record.time, (!by_user).then_some(Ending::Unfinished));
+        self.saw(
+            record.time,
+            (!by_user).then(|| Ending::after_tool(self.ending)),
+        );
     }
 
     fn retract(&mut self, _record: Record<'_>, _id: &str) {}

@@ -9,6 +9,7 @@ use rusqlite::{Connection, OptionalExtension, Params, params};
 use super::session::from_millis;
 use super::{History, NOTES, Session, Status, Thread, title_of};
 use crate::error::{Error, Result};
+use crate::notes;
 
 /// Whose sessions are meant.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,13 +67,18 @@ impl History<'_> {
     /// Finds a session by its id, an agent's id for it, a notes branch, or a unique start of an id.
     pub fn find(&self, name: &str, scope: Scope) -> Result<Session> {
         let name = name.trim();
+        for id in notes::History::ids_for(&self.context.project, name) {
+            if let Some(session) = self.with_id(&id)?.filter(|session| {
+                scope == Scope::Everywhere || session.is_in(&self.context.project)
+            }) {
+                return Ok(session);
+            }
+        }
         let linked = |test: &str| format!("key IN (SELECT session FROM links WHERE {test})");
         let starts = |column: &str| format!("lower(substr({column}, 1, length(?2))) = lower(?2)");
-        let notes = "agent = 'notes' AND (id = ?2 OR branch = ?2)";
         let attempts = [
-            (Scope::Project, format!("project IS NOT NULL AND {notes}")),
             (scope, format!("(id = ?2 OR {})", linked("native_id = ?2"))),
-            (Scope::Project, notes.to_owned()),
+            (Scope::Project, "agent = 'notes' AND branch = ?2".to_owned()),
             (scope, format!("?2 != '' AND {}", starts("id"))),
             (
                 scope,
@@ -126,6 +132,10 @@ impl History<'_> {
     /// Returns a session as it is now, or `None` once it is forgotten.
     pub fn by_key(&self, key: i64) -> Result<Option<Session>> {
         Ok(self.select("key = ?", [key])?.pop())
+    }
+
+    pub(super) fn with_id(&self, id: &str) -> Result<Option<Session>> {
+        Ok(self.select("id = ?", [id])?.pop())
     }
 
     pub fn reload(&self, session: &Session) -> Result<Session> {

@@ -8,10 +8,10 @@ use rusqlite::{Connection, OptionalExtension, named_params, params};
 
 use super::glance::Glance;
 use super::{link, new_session};
-use crate::agents::Source;
-use crate::error::Result;
+use crate::agents::{Reader, Source};
+use crate::error::{Error, Result};
 use crate::history::log::secrets;
-use crate::history::{Found, History, readers};
+use crate::history::{Found, History, Session, readers};
 use crate::parallel;
 use crate::project::Project;
 
@@ -77,6 +77,65 @@ impl History<'_> {
             })?;
         }
         self.claim_lost_sessions()
+    }
+
+    /// Lists a thread that discovery does not find, in the current folder unless it names one.
+    pub(in crate::history) fn offer(
+        &mut self,
+        agent: &'static str,
+        reader: &'static dyn Reader,
+        source: Source,
+    ) -> Result<Session> {
+        let mut glance = Glance::at(&source, reader);
+        if let Some(problem) = glance.problem {
+            return Err(Error::new(
+                problem,
+                "check the agent's version, or upgrade cb",
+            ));
+        }
+        glance.native_id = None;
+        glance.cwd = glance
+            .cwd
+            .filter(|cwd| Path::new(cwd).is_absolute())
+            .or_else(|| Some(self.context.env.cwd().to_string_lossy().into_owned()));
+        let key = self.store.write(|database| {
+            // Importing on purpose brings back a session that was forgotten.
+            database.execute(
+                "DELETE FROM links WHERE agent = ? AND native_id = ? AND session IS NULL",
+                [agent, &source.id],
+            )?;
+            glance.is_wanted = true;
+            apply(
+                database,
+                &Change {
+                    agent,
+                    source: &source,
+                    glance,
+                },
+                &mut HashMap::new(),
+            )?;
+            Ok(database.query_row(
+                "SELECT session FROM links WHERE agent = ? AND native_id = ?",
+                [agent, &source.id],
+                |row| row.get::<_, Option<i64>>(0),
+            )?)
+        })?;
+        let missing = Error::new(
+            format!("{} belongs to a session that was forgotten", source.id),
+            "import that session first",
+        );
+        self.offered.insert(
+            0,
+            Found {
+                agent,
+                reader,
+                sources: [(source.id.clone(), source)].into_iter().collect(),
+            },
+        );
+        key.map(|key| self.by_key(key))
+            .transpose()?
+            .flatten()
+            .ok_or(missing)
     }
 
     fn difference(&self) -> Result<Difference<'_>> {

@@ -104,7 +104,12 @@ impl<'a> Appender<'a> {
 
     /// Adds an event of cb's own, and returns its number.
     pub fn add(&mut self, payload: Payload, body: &str) -> Result<u64> {
-        let id = format!("{CB}:{}", self.added + 1);
+        // With the time in it, the id stays unique when logs from two machines are merged.
+        let id = format!(
+            "{CB}:{}:{}",
+            self.added + 1,
+            self.origin.imported_at.as_millisecond()
+        );
         self.push(Draft {
             id: &id,
             time: self.origin.imported_at,
@@ -158,13 +163,26 @@ impl<'a> Appender<'a> {
             Draft {
                 id,
                 time,
-                payload: Payload::Retraction(numbers),
+                payload: Payload::retraction(numbers),
                 body: "",
                 is_excluded: false,
             },
             entry,
         )?;
         Ok(Some(from_millis(earliest)))
+    }
+
+    /// Adds an event exactly as another log has it, and returns its number.
+    pub(super) fn copy(&mut self, draft: Draft<'_>, supersedes: Option<u64>) -> Result<u64> {
+        let entry = self.entry_for(&draft)?;
+        self.added += 1;
+        self.store_draft(draft, entry, supersedes)?;
+        Ok(self.added)
+    }
+
+    /// Visits what is remembered of each committed event.
+    pub(super) fn scan_ledger(&self, visit: impl FnMut(&Origin, u64, Entry)) -> Result<()> {
+        scan_ledger(self.store, self.session, visit)
     }
 
     /// Has secrets followed through the session, though the text that held them is not stored.
@@ -209,12 +227,21 @@ impl<'a> Appender<'a> {
 
     fn append(&mut self, draft: Draft<'_>, entry: Entry) -> Result<()> {
         self.added += 1;
-        let batch = self
-            .open
-            .get_or_insert_with(|| Open::new(self.added, Arc::clone(&self.origin)));
         let supersedes = self
             .ledger
             .enter(self.thread, entry, self.added, true, true);
+        self.store_draft(draft, entry, supersedes)
+    }
+
+    fn store_draft(
+        &mut self,
+        draft: Draft<'_>,
+        entry: Entry,
+        supersedes: Option<u64>,
+    ) -> Result<()> {
+        let batch = self
+            .open
+            .get_or_insert_with(|| Open::new(self.added, Arc::clone(&self.origin)));
         batch
             .voided
             .extend(supersedes.map(|number| number..=number));
@@ -282,19 +309,42 @@ impl<'a> Appender<'a> {
 fn load_ledger(database: &Connection, session: i64) -> Result<Ledger> {
     let voided = Voided::load(database, session)?;
     let mut ledger = Ledger::default();
+    let mut current: Option<(Origin, ThreadIndex)> = None;
+    scan_ledger(database, session, |origin, number, entry| {
+        let thread = match &current {
+            Some((known, thread))
+                if known.thread == origin.thread && known.agent == origin.agent =>
+            {
+                *thread
+            }
+            _ => {
+                current
+                    .insert((origin.clone(), ledger.thread(&origin.agent, &origin.thread)))
+                    .1
+            }
+        };
+        ledger.enter(thread, entry, number, !voided.contains(number), false);
+    })?;
+    Ok(ledger)
+}
+
+fn scan_ledger(
+    database: &Connection,
+    session: i64,
+    mut visit: impl FnMut(&Origin, u64, Entry),
+) -> Result<()> {
     let mut select = database.prepare_cached(
         "SELECT first, origin, ledger FROM batches WHERE session = ? ORDER BY first",
     )?;
     let mut rows = select.query([session])?;
     while let Some(row) = rows.next()? {
         let origin: Origin = serde_json::from_str(&row.get::<_, String>(1)?).map_err(damaged)?;
-        let thread = ledger.thread(&origin.agent, &origin.thread);
         let numbers = row.get::<_, i64>(0)?.cast_unsigned()..;
         for (entry, number) in Entry::read_all(&row.get::<_, Vec<u8>>(2)?).zip(numbers) {
-            ledger.enter(thread, entry, number, !voided.contains(number), false);
+            visit(&origin, number, entry);
         }
     }
-    Ok(ledger)
+    Ok(())
 }
 
 fn cannot_pack(error: impl std::fmt::Display) -> Error {

@@ -1,7 +1,6 @@
 //! Which records a session's log holds already, so that reading one again adds nothing.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::RangeInclusive;
 
 use foldhash::fast::RandomState;
 use xxhash_rust::xxh3::xxh3_64;
@@ -146,11 +145,7 @@ impl Ledger {
     }
 
     /// Retracts the records that `choice` names. Returns their numbers and the earliest time.
-    pub fn retract(
-        &mut self,
-        thread: ThreadIndex,
-        choice: Choice<'_>,
-    ) -> Option<(Vec<RangeInclusive<u64>>, i64)> {
+    pub fn retract(&mut self, thread: ThreadIndex, choice: Choice<'_>) -> Option<(Vec<u64>, i64)> {
         let Records { slots, by_key } = &mut self.records[thread.0];
         let index_of = |id: &str| by_key.get(&Entry::key_of(id)).copied();
         let indexes: Vec<usize> = match choice {
@@ -161,18 +156,13 @@ impl Ledger {
                 .collect(),
             Choice::All => (0..slots.len()).collect(),
         };
-        let mut retracted: Vec<(u64, i64)> = (indexes.into_iter())
+        let (numbers, times): (Vec<u64>, Vec<i64>) = (indexes.into_iter())
             .filter_map(|index| {
                 let slot = &mut slots[index];
                 std::mem::take(&mut slot.is_live).then_some((slot.number, slot.time))
             })
-            .collect();
-        retracted.sort_unstable();
-        let earliest = retracted.iter().map(|(_, time)| *time).min()?;
-        let runs = retracted
-            .chunk_by(|a, b| a.0 + 1 == b.0)
-            .map(|run| run[0].0..=run[run.len() - 1].0);
-        Some((runs.collect(), earliest))
+            .unzip();
+        Some((numbers, times.into_iter().min()?))
     }
 }
 

@@ -3,6 +3,7 @@
 mod append;
 mod batch;
 mod ledger;
+mod replay;
 mod sealer;
 pub(super) mod secrets;
 
@@ -17,11 +18,12 @@ use uuid::Uuid;
 pub use self::append::{Appender, Draft};
 pub(super) use self::batch::{pack, unpack};
 pub(super) use self::ledger::Choice;
+pub(super) use self::replay::Replay;
 use super::{History, Session};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::event::{Event, Origin, Payload};
-use crate::redact::{Exclusions, Fingerprint, Redactor};
+use crate::redact::{Exclusions, Fingerprint, Redactor, Screened};
 use crate::store::{Store, damaged};
 
 /// The events that later ones retracted or replaced.
@@ -34,7 +36,15 @@ impl Voided {
             .prepare_cached("SELECT first, last FROM voided WHERE session = ? ORDER BY first")?;
         let number = |row: &rusqlite::Row<'_>, index| row.get(index).map(i64::cast_unsigned);
         let ranges = select.query_map([session], |row| Ok(number(row, 0)?..=number(row, 1)?))?;
-        Ok(Self(ranges.collect::<Result<_, _>>()?))
+        let mut apart: Vec<RangeInclusive<u64>> = Vec::new();
+        for range in ranges {
+            let range = range?;
+            match apart.last_mut().filter(|last| last.contains(range.start())) {
+                Some(last) => *last = *last.start()..=*last.end().max(range.end()),
+                None => apart.push(range),
+            }
+        }
+        Ok(Self(apart))
     }
 
     fn contains(&self, number: u64) -> bool {
@@ -165,25 +175,8 @@ impl<'a> Log<'a> {
                 self.exclusions.get_or_init(|| exclusions)
             }
         };
-        let screened = match &event.payload {
-            Payload::File { path, .. } if exclusions.covers(Path::new(path)) => {
-                return Ok(String::new());
-            }
-            Payload::Command { command, cwd, .. } => {
-                exclusions.screen_output(command, cwd.as_deref().map_or(worktree, Path::new), &body)
-            }
-            Payload::ToolResult { .. } => exclusions.screen_output("", worktree, &body),
-            Payload::GitDiff { .. } | Payload::GitState(_) => {
-                let screen = |diff: &str| {
-                    exclusions
-                        .screen_diff(diff)
-                        .map_or(diff.into(), |screened| screened.kept)
-                };
-                return Ok(body.split('\0').map(screen).collect::<Vec<_>>().join("\0"));
-            }
-            _ => None,
-        };
-        Ok(screened.map_or(body, |screened| screened.kept))
+        Ok(screen_body(exclusions, worktree, &event.payload, &body)
+            .map_or(body, |screened| screened.kept))
     }
 
     fn stored_body(&self, event: &Event) -> Result<String> {
@@ -244,5 +237,40 @@ impl<'a> Log<'a> {
             Ok(read(row.get::<_, i64>(0)?.cast_unsigned(), row))
         });
         found.optional()?.transpose()
+    }
+}
+
+/// Takes excluded paths' contents out of a body. Gives `None` if it has none.
+pub(super) fn screen_body(
+    exclusions: &Exclusions,
+    worktree: &Path,
+    payload: &Payload,
+    body: &str,
+) -> Option<Screened> {
+    match payload {
+        Payload::File { path, .. } if exclusions.covers(Path::new(path)) => Some(Screened {
+            kept: String::new(),
+            withheld: body.into(),
+        }),
+        Payload::Command { command, cwd, .. } => {
+            exclusions.screen_output(command, cwd.as_deref().map_or(worktree, Path::new), body)
+        }
+        Payload::ToolResult { .. } => exclusions.screen_output("", worktree, body),
+        Payload::GitDiff { .. } | Payload::GitState(_) => {
+            let whole = |diff: &str| Screened {
+                kept: diff.into(),
+                withheld: String::new(),
+            };
+            let parts = body
+                .split('\0')
+                .map(|diff| exclusions.screen_diff(diff).unwrap_or_else(|| whole(diff)));
+            let (kept, withheld): (Vec<String>, String) =
+                parts.map(|part| (part.kept, part.withheld)).unzip();
+            (!withheld.is_empty()).then(|| Screened {
+                kept: kept.join("\0"),
+                withheld,
+            })
+        }
+        _ => None,
     }
 }

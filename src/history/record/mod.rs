@@ -23,7 +23,7 @@ use crate::store::damaged;
 #[serde(default)]
 pub struct Bookmark {
     /// The reader's own cursor.
-    cursor: String,
+    pub(super) cursor: String,
     pub first_cwd: Option<String>,
     cwd: Option<String>,
     time: Timestamp,
@@ -33,6 +33,26 @@ pub struct Bookmark {
     /// The calls of the last turn that have no result, with their ids.
     pub pending: Vec<(String, Action)>,
     pub gaps: Gaps,
+}
+
+impl Bookmark {
+    /// Keeps what a handoff needs, and drops what holds only for this machine's files.
+    pub(super) fn portable(self) -> Self {
+        let pending = self.pending.into_iter().map(|(id, action)| {
+            (
+                id,
+                Action::Other {
+                    name: action.describe(),
+                    input: String::new(),
+                },
+            )
+        });
+        Self {
+            pending: pending.collect(),
+            gaps: self.gaps,
+            ..Self::default()
+        }
+    }
 }
 
 /// The records that could not be understood.

@@ -9,8 +9,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::records::{Block, Line, text_of};
 use super::words::{self, before, inside};
-use crate::agents::{Action, Output, Record, Sink};
-use crate::event::{Channel, Payload, Task, TaskStatus};
+use crate::agents::{Action, Output, Record, Sink, shapes};
+use crate::event::{Payload, TaskStatus};
 use crate::fs;
 
 /// Tools whose calls say nothing about the work.
@@ -36,7 +36,7 @@ struct Input {
     edits: Vec<Input>,
     description: String,
     plan: String,
-    todos: Vec<Input>,
+    todos: Value,
     subject: Option<String>,
     status: Option<TaskStatus>,
     #[serde(rename = "taskId", alias = "task_id", alias = "bash_id")]
@@ -72,11 +72,7 @@ pub fn action(name: &str, json: &str) -> Action {
     let known = || {
         let input = || serde_json::from_str::<Input>(json).ok();
         Some(match name {
-            "Bash" | "PowerShell" => Action::Shell {
-                command: input()?.command,
-                cwd: None,
-                by_user: false,
-            },
+            "Bash" | "PowerShell" => shapes::shell(input()?.command, None, false),
             "Read" | "NotebookRead" => Action::Read {
                 path: input()?.file_path,
             },
@@ -89,20 +85,11 @@ pub fn action(name: &str, json: &str) -> Action {
             }
             "Edit" | "MultiEdit" => {
                 let input = input()?;
-                let joined = |side: fn(&Input) -> &str| {
-                    let parts: Vec<&str> = [&input]
-                        .into_iter()
-                        .chain(&input.edits)
-                        .map(side)
-                        .filter(|part| !part.is_empty())
-                        .collect();
-                    parts.join("\n")
-                };
-                Action::replacement(
-                    &input.file_path,
-                    &joined(|edit| &edit.old_string),
-                    &joined(|edit| &edit.new_string),
-                )
+                let edits = [&input]
+                    .into_iter()
+                    .chain(&input.edits)
+                    .map(|edit| (&*edit.old_string, &*edit.new_string));
+                shapes::replacements(&input.file_path, edits)
             }
             "Agent" | "Task" => Action::Subagent {
                 task: input()?.description,
@@ -110,10 +97,7 @@ pub fn action(name: &str, json: &str) -> Action {
             _ => return None,
         })
     };
-    known().unwrap_or_else(|| Action::Other {
-        name: name.into(),
-        input: json.into(),
-    })
+    known().unwrap_or_else(|| shapes::other(name, json))
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -147,12 +131,9 @@ impl Tools {
         };
         let action = sink
             .take_call(block.tool_use_id)
-            .unwrap_or_else(|| Action::Other {
-                name: "tool".into(),
-                input: String::new(),
-            });
+            .unwrap_or_else(|| shapes::other("tool", ""));
         if failed && is_refusal(&action, text) {
-            return refusal(record, &action, text, sink);
+            return shapes::record_refusal(sink, record, &action, words::reason_for_refusal(text));
         }
         match action {
             Action::Shell { .. } => self.shell(record, action, output, line, sink),
@@ -199,11 +180,7 @@ impl Tools {
             let exit_code = summary
                 .rsplit_once("exit code ")
                 .and_then(|(_, rest)| leading_number(rest));
-            let action = Action::Shell {
-                command: command.clone(),
-                cwd: None,
-                by_user: false,
-            };
+            let action = shapes::shell(command, None, false);
             sink.action(
                 record,
                 action,
@@ -274,13 +251,10 @@ impl Tools {
     ) -> bool {
         let input = || serde_json::from_str::<Input>(json).unwrap_or_default();
         let payload = match name {
-            "TodoWrite" => {
-                let task = |todo: Input| Task {
-                    text: todo.content,
-                    status: todo.status.unwrap_or_default(),
-                };
-                Payload::Tasks(input().todos.into_iter().map(task).collect())
-            }
+            "TodoWrite" => match shapes::tasks(&input().todos) {
+                Some(tasks) => tasks,
+                None => return false,
+            },
             "TaskCreate" => {
                 let number = text
                     .split_once('#')
@@ -313,11 +287,7 @@ impl Tools {
                     return false;
                 };
                 let exit_code = inside(text, "exit_code").and_then(leading_number);
-                let action = Action::Shell {
-                    command: command.clone(),
-                    cwd: None,
-                    by_user: false,
-                };
+                let action = shapes::shell(command, None, false);
                 sink.action(
                     record,
                     action,
@@ -339,25 +309,17 @@ impl Tools {
 }
 
 fn answers(record: Record<'_>, details: Details, sink: &mut dyn Sink) -> bool {
-    for (index, (question, answer)) in details.answers.iter().enumerate() {
+    let answers = details.answers.iter().map(|(question, answer)| {
         let notes = details
             .annotations
             .get(question)
             .and_then(|annotation| annotation.notes.as_deref());
-        let content = format!("{}\n{}", plain(answer), notes.unwrap_or_default())
-            .trim()
-            .into();
-        let channel = Channel::Answer {
-            question: question.clone(),
-        };
-        sink.event(
-            Record {
-                id: &format!("{}:{index}", record.id),
-                ..record
-            },
-            Payload::User { content, channel },
-        );
-    }
+        shapes::answer(
+            question,
+            format!("{}\n{}", plain(answer), notes.unwrap_or_default()).trim(),
+        )
+    });
+    shapes::record_events(sink, record, answers);
     !details.answers.is_empty()
 }
 
@@ -368,28 +330,6 @@ fn is_refusal(action: &Action, text: &str) -> bool {
         || matches!(action, Action::Other { name, .. } if name.starts_with("mcp__") || name.starts_with("Web"));
     text.starts_with("The user doesn't want to")
         || (!is_foreign && words::reason_for_refusal(text).is_some())
-}
-
-fn refusal(record: Record<'_>, action: &Action, text: &str, sink: &mut dyn Sink) {
-    let refused = Payload::Error {
-        message: "The user refused this.".into(),
-        context: action.describe(),
-        resolved: true,
-    };
-    sink.event(record, refused);
-    if let Some(said) = words::reason_for_refusal(text) {
-        let reason = Payload::User {
-            content: said.into(),
-            channel: Channel::Refusal,
-        };
-        sink.event(
-            Record {
-                id: &format!("{}:reason", record.id),
-                ..record
-            },
-            reason,
-        );
-    }
 }
 
 fn patch(path: &str, details: Details) -> Option<Action> {

@@ -8,7 +8,7 @@ use super::records::{self, Attachment, Block, Blocks, Kind, Line, Origin, text_o
 use super::tools::Tools;
 use super::words::{self, Words};
 use crate::agents::jsonl::Format;
-use crate::agents::{Action, Content, Fact, Output, Record, Sink, Skipped, parse_time};
+use crate::agents::{Content, Fact, Output, Record, Sink, Skipped, parse_time, shapes};
 use crate::event::{Payload, StopReason};
 
 /// The id under which a command that the user ran waits for its output.
@@ -163,20 +163,13 @@ impl Transcript {
                     },
                 );
             }
-            Words::ShellInput(command) => sink.call(
-                USERS_COMMAND,
-                Action::Shell {
-                    command: command.into(),
-                    cwd: None,
-                    by_user: true,
-                },
-            ),
+            Words::ShellInput(command) => {
+                sink.call(USERS_COMMAND, shapes::shell(command, None, true))
+            }
             Words::ShellOutput(text) => {
-                let action = sink.take_call(USERS_COMMAND).unwrap_or(Action::Shell {
-                    command: String::new(),
-                    cwd: None,
-                    by_user: true,
-                });
+                let action = sink
+                    .take_call(USERS_COMMAND)
+                    .unwrap_or(shapes::shell("", None, true));
                 sink.action(
                     record,
                     action,

@@ -1,5 +1,7 @@
 //! Tells the user's words from everything else that Claude Code files under `user`.
 
+use crate::agents::shapes;
+
 /// Elements that Claude Code or an editor puts beside what was typed.
 const INJECTED: [&str; 5] = [
     "system-reminder",
@@ -114,8 +116,7 @@ pub fn reason_for_refusal(text: &str) -> Option<&str> {
 
 /// Returns the text in an element.
 pub fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    let (_, rest) = text.split_once(&format!("<{tag}>"))?;
-    Some(rest.rsplit_once(&format!("</{tag}>"))?.0.trim())
+    shapes::between(text, &format!("<{tag}>"), &format!("</{tag}>")).map(str::trim)
 }
 
 pub fn before<'a>(text: &'a str, mark: &str) -> &'a str {

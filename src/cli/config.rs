@@ -1,0 +1,113 @@
+//! `cb config`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde_json::json;
+
+use super::console::{Console, DIM, styled};
+use crate::agents;
+use crate::config::{self, Overrides};
+use crate::context::Context;
+use crate::env::Env;
+use crate::error::{Error, Result};
+use crate::redact::{Level, Redacted, Redactor};
+use crate::safe;
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Print the settings in force, and where each comes from
+    Show,
+    /// Print the path of your config file
+    Path,
+    /// Change one setting in your config file
+    Set {
+        /// Such as `general.default_target`
+        key: String,
+        /// A list is written with commas, or as TOML
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+    },
+}
+
+impl Command {
+    /// Only `show` loads the settings, so that the others can repair a file that does not load.
+    pub fn run(self, env: Env, overrides: &Overrides, console: &Console) -> Result<ExitCode> {
+        let redactor = Redactor::new(Level::Strict, Vec::new());
+        match self {
+            Self::Show => show(
+                &Context::new(env, overrides, &agents::names())?,
+                &redactor,
+                console,
+            )?,
+            Self::Path => {
+                let path = file(&env, overrides)?;
+                console.report(&redactor, &json!({ "path": path }), || redactor.path(&path))?;
+            }
+            Self::Set { key, value } => {
+                let path = file(&env, overrides)?;
+                config::set(&path, &key, &value, &agents::names())?;
+                console.report(&redactor, &json!({"updated": key, "path": path}), || {
+                    safe!("Set {} in {}", redactor.text(&key), redactor.path(&path))
+                })?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn file(env: &Env, overrides: &Overrides) -> Result<PathBuf> {
+    let path = overrides
+        .config_file
+        .clone()
+        .or_else(|| config::user_file(env));
+    path.ok_or_else(|| {
+        Error::new(
+            "there is no home folder to keep the config in",
+            "set HOME, or pass --config",
+        )
+    })
+}
+
+fn show(context: &Context, redactor: &Redactor, console: &Console) -> Result<()> {
+    context
+        .take_warnings()
+        .iter()
+        .for_each(|warning| console.warn(warning));
+    let mut config = context.config().clone();
+    config.storage.data_dir = context.settings.data_dir().ok().map(PathBuf::from);
+    for name in agents::names() {
+        config
+            .agents
+            .entry(name.into())
+            .or_default()
+            .executable
+            .get_or_insert(name.into());
+    }
+    let origins = &context.settings.origins;
+    let mut report = json!(config);
+    report["origins"] = origins
+        .iter()
+        .map(|(key, origin)| (key.clone(), json!(origin.to_string())))
+        .collect();
+    console.report(redactor, &report, || {
+        let toml = toml::to_string(&config).unwrap_or_default();
+        let (mut text, mut section) = (Redacted::default(), "");
+        for line in toml.lines() {
+            section = line
+                .strip_prefix('[')
+                .map_or(section, |header| header.trim_end_matches(']'));
+            text.push(redactor.text(line));
+            if let Some((name, _)) = line.split_once(" = ") {
+                let origin = origins
+                    .get(&format!("{section}.{name}"))
+                    .map_or("default".into(), |origin| {
+                        redactor.text(&origin.to_string())
+                    });
+                text.push(styled(DIM, safe!("  # {}", origin.one_line(500))));
+            }
+            text.push("\n");
+        }
+        text
+    })
+}

@@ -1,0 +1,211 @@
+//! `cb import`.
+
+use std::fs::File;
+use std::io::{self, Seek};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::json;
+
+use super::Invocation;
+use super::table::table;
+use crate::agents::{self, Agent, opencode};
+use crate::error::{Error, IoContext, Result};
+use crate::event::Payload;
+use crate::history::exchange::Imported;
+use crate::history::{History, Scope, view};
+use crate::safe;
+
+#[derive(Debug, Default, clap::Args)]
+#[command(group = clap::ArgGroup::new("source").required(true).args(["agent", "file"]))]
+pub struct Args {
+    /// The agent whose session to import
+    pub(super) agent: Option<String>,
+    /// The agent's id of the session. Without it, the sessions are listed
+    #[arg(long, value_name = "ID", conflicts_with = "file")]
+    session: Option<String>,
+    /// Take OpenCode's export whole, instead of sanitized
+    #[arg(long, conflicts_with = "file")]
+    full: bool,
+    /// Import a JSON export; `-` reads standard input
+    #[arg(long, value_name = "PATH")]
+    file: Option<PathBuf>,
+}
+
+/// A session that can be imported.
+#[derive(Serialize)]
+struct Choice {
+    id: String,
+    title: String,
+    directory: Option<PathBuf>,
+    updated_at: Option<Timestamp>,
+}
+
+impl Args {
+    pub fn run(self, invocation: &Invocation) -> Result<ExitCode> {
+        let Invocation { context, console } = invocation;
+        let agent = self.agent.as_deref().map(agents::named).transpose()?;
+        let mut history = History::open(context)?;
+        let (imported, native_id) = match (agent, &self.file) {
+            (Some(agent), _) => {
+                let Some(id) = self
+                    .session
+                    .map_or_else(|| ask(invocation, &history, agent), |id| Ok(Some(id)))?
+                else {
+                    return Ok(ExitCode::SUCCESS);
+                };
+                let imported = if is_opencode(agent) {
+                    history.import_opencode(&id, self.full)
+                } else {
+                    history.import_native(&id)
+                }?;
+                let links = history.links(&imported.session)?;
+                let whole_id = links
+                    .into_iter()
+                    .find(|(owner, native)| owner == agent.name && native.starts_with(&id));
+                (imported, whole_id.map(|(_, native)| native))
+            }
+            (None, file) => (
+                history.import_file(&mut open(
+                    invocation,
+                    file.as_deref().unwrap_or("-".as_ref()),
+                )?)?,
+                None,
+            ),
+        };
+        let Imported {
+            session,
+            new_events,
+            was_known,
+            is_full,
+        } = imported;
+        let log = history.log(&session)?;
+        history.warn_of_gaps(&session)?;
+        if !is_full && agent.is_some() {
+            let has_words = log.live_events(1).flatten().any(|event| {
+                matches!(
+                    event.payload,
+                    Payload::User { .. } | Payload::Assistant { .. }
+                )
+            });
+            let loss = if has_words {
+                "some of its text"
+            } else {
+                "all of its text, so there is nothing to hand off"
+            };
+            context.warn(format!("sanitizing removed {loss}; import it again with --full, and cb masks the secrets itself"));
+        }
+        let report = json!({
+            "bridge_session_id": session.id,
+            "agent": agent.map_or(&*session.agent, |agent| agent.name),
+            "external_session_id": native_id,
+            "new_events": new_events,
+            "already_imported": was_known,
+            "full_context": is_full,
+        });
+        let redactor = log.redactor();
+        console.report(redactor, &report, || {
+            let folder = session
+                .cwd
+                .as_deref()
+                .map(|cwd| safe!("\nFolder: {}", redactor.path(cwd)));
+            safe!(
+                "Bridge session: {}\nNew events: {}{}",
+                redactor.text(&session.id),
+                new_events,
+                folder.unwrap_or_default()
+            )
+        })?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn is_opencode(agent: &Agent) -> bool {
+    agent.name == opencode::AGENT.name
+}
+
+/// Opens an export so that it can be read twice. A pipe is copied to a file that has no name.
+fn open(invocation: &Invocation, path: &Path) -> Result<File> {
+    let mut input: Box<dyn io::Read> = match path.to_str() {
+        Some("-") => Box::new(io::stdin()),
+        _ if path.is_file() => return File::open(path).or_cannot("read", path),
+        _ => Box::new(File::open(path).or_cannot("read", path)?),
+    };
+    let folder = invocation.context.data_dir()?;
+    let mut file = tempfile::tempfile_in(folder).or_cannot("write to", folder)?;
+    io::copy(&mut input, &mut file)
+        .and_then(|_| file.rewind())
+        .or_cannot("read", path)?;
+    Ok(file)
+}
+
+/// Lists an agent's sessions and, on a terminal, asks for one.
+fn ask(invocation: &Invocation, history: &History<'_>, agent: &Agent) -> Result<Option<String>> {
+    let Invocation { context, console } = invocation;
+    let choices: Vec<Choice> = if is_opencode(agent) {
+        let listed = opencode::export::list(context)?.into_iter();
+        listed
+            .map(|listed| Choice {
+                updated_at: listed.updated_at(),
+                id: listed.id,
+                title: listed.title,
+                directory: listed.directory,
+            })
+            .collect()
+    } else {
+        let sessions = history
+            .sessions(Scope::Project, Some(agent.name))?
+            .into_iter();
+        sessions
+            .map(|session| Choice {
+                id: session.id,
+                title: session.title,
+                directory: session.cwd,
+                updated_at: Some(session.updated_at),
+            })
+            .collect()
+    };
+    if choices.is_empty() && !console.json {
+        return Err(history.no_session_here(Some(agent.name)));
+    }
+    let (redactor, now) = (context.redactor(), context.env.now());
+    console.report(&redactor, &choices, || {
+        let row = |(choice, number): (&Choice, usize)| {
+            let age = choice
+                .updated_at
+                .map(|time| view::age(time, now))
+                .unwrap_or_default();
+            vec![
+                safe!("{}", number),
+                redactor.text(&choice.id),
+                age,
+                redactor.text(&choice.title).one_line(100),
+            ]
+        };
+        table(
+            &["", "ID", "AGE", "TITLE"],
+            &choices.iter().zip(1..).map(row).collect::<Vec<_>>(),
+        )
+    })?;
+    if console.json || !console.is_interactive() {
+        console.say(&safe!(
+            "Import one with `cb import {} --session ID`.",
+            agent.name
+        ));
+        return Ok(None);
+    }
+    let answer = console.ask(&"Number to import, or nothing to quit:".into())?;
+    let chosen = answer
+        .parse::<usize>()
+        .ok()
+        .and_then(|number| choices.get(number.checked_sub(1)?));
+    match chosen {
+        None if !answer.is_empty() => Err(Error::new(
+            format!("`{answer}` is not in the list"),
+            format!("type a number from 1 to {}", choices.len()),
+        )),
+        chosen => Ok(chosen.map(|choice| choice.id.clone())),
+    }
+}

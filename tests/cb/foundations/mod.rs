@@ -1,0 +1,6 @@
+//! The rules that every feature relies on.
+
+mod config;
+#[cfg(unix)]
+mod git;
+mod layers;

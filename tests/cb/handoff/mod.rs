@@ -1,0 +1,5 @@
+//! What a handoff holds, and what it does with a budget.
+
+mod budget;
+mod content;
+mod tools;
