@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::Metadata;
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -36,19 +37,37 @@ type Files = Vec<(String, Metadata)>;
 
 impl Catalog {
     /// Returns the store as it is now, and repairs the index if it is behind.
-    pub fn current(notebook: &Notebook) -> Result<Self> {
+    pub fn current(notebook: &Notebook) -> Result<Arc<Self>> {
         let location = &notebook.location;
         let files = session_files(location)?;
-        let mut catalog = Self::saved(location);
-        let must_split = files.is_empty() && legacy::is_present(location);
-        let is_unused = files.is_empty() && catalog.files.is_empty();
-        let is_current = is_unused || catalog.describes(notebook, &files);
-        if must_split {
+        let mut last = location
+            .last_catalog
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let still_true = last
+            .take()
+            .filter(|last| last.unreadable.is_empty() && last.is_whole(notebook, &files));
+        let catalog = match still_true {
+            Some(catalog) => catalog,
+            None => Arc::new(Self::load(notebook, files)?),
+        };
+        Ok(last.insert(catalog).clone())
+    }
+
+    fn load(notebook: &Notebook, files: Files) -> Result<Self> {
+        let location = &notebook.location;
+        if files.is_empty() && legacy::is_present(location) {
             let _lock = Lock::acquire(&location.lock(), PATIENCE)?;
             return Self::repaired(notebook);
         }
+        let mut catalog = Self::saved(location);
+        if catalog.is_whole(notebook, &files) {
+            return Ok(catalog);
+        }
+        let is_unused = files.is_empty() && catalog.files.is_empty();
         // A store that cannot be written to can still be read.
-        if !is_current
+        if !is_unused
+            && !catalog.describes(notebook, &files)
             && let Ok(Some(_lock)) = Lock::try_acquire(&location.lock(), READERS_PATIENCE)
         {
             return Self::repaired(notebook);
@@ -84,17 +103,31 @@ impl Catalog {
             .unwrap_or_default()
     }
 
+    /// Tells whether there is nothing to repair, and no file to leave out.
+    fn is_whole(&self, notebook: &Notebook, files: &Files) -> bool {
+        let fits =
+            |(_, metadata): &(String, Metadata)| metadata.len() <= notebook.limits.file_bytes;
+        !files.is_empty() && files.iter().all(fits) && self.describes(notebook, files)
+    }
+
+    /// Tells whether there is nothing to repair.
     fn describes(&self, notebook: &Notebook, files: &Files) -> bool {
-        let is_known = |(id, metadata): &&(String, Metadata)| {
-            self.files
+        if !is_as_left(&notebook.location, self.index_stamp) {
+            return false;
+        }
+        let mut known = 0;
+        for (id, metadata) in files {
+            if self
+                .files
                 .get(id)
                 .is_some_and(|digest| digest.stamp == fs::stamp(metadata))
-        };
-        let is_wanted = |file: &(String, Metadata)| file.1.len() <= notebook.limits.file_bytes;
-        let (known, unknown): (Vec<_>, Vec<_>) = files.iter().partition(is_known);
-        known.len() == self.files.len()
-            && !unknown.into_iter().any(is_wanted)
-            && is_as_left(&notebook.location, self.index_stamp)
+            {
+                known += 1;
+            } else if metadata.len() <= notebook.limits.file_bytes {
+                return false;
+            }
+        }
+        known == self.files.len()
     }
 
     /// Reads what is new. Entries are numbered in the order in which their files were written.
@@ -137,8 +170,9 @@ impl Catalog {
         self.files = kept.into_iter().collect();
     }
 
-    fn save(&self, location: &Location) -> Result<()> {
+    fn save(&mut self, location: &Location) -> Result<()> {
         let index_stamp = index::build(location, &self.files, self.entries).save()?;
+        self.index_stamp = Some(index_stamp);
         let files = self
             .files
             .iter()

@@ -45,13 +45,14 @@ pub struct Part {
     pub branch: Option<String>,
     pub notes: u64,
     pub handoffs: u64,
-    pub agents: BTreeSet<String>,
+    pub agents: Vec<String>,
     pub latest: Moment,
     last_kind: Kind,
     #[serde(skip_serializing_if = "Option::is_none")]
     task: Option<(Moment, String)>,
+    /// The newest handoff, and the start of its summary.
     #[serde(skip_serializing_if = "Option::is_none")]
-    excerpt: Option<(Moment, String)>,
+    pub handoff: Option<(Moment, String)>,
 }
 
 /// An entry's time in milliseconds, then its number in the store.
@@ -134,7 +135,7 @@ impl Digest {
         part.latest = (part.latest.0.max(moment.0), number);
         part.last_kind = entry.kind;
         if !entry.agent.is_empty() && !part.agents.contains(&entry.agent) {
-            part.agents.insert(entry.agent.clone());
+            part.agents.push(entry.agent.clone());
         }
         if let Some(task) = &entry.task {
             part.task = Some((moment, task.clone()));
@@ -143,7 +144,16 @@ impl Digest {
             Kind::Note => part.notes += 1,
             Kind::Handoff => {
                 part.handoffs += 1;
-                part.excerpt = entry.summary.as_deref().map(|text| (moment, excerpt(text)));
+                if part
+                    .handoff
+                    .as_ref()
+                    .is_none_or(|(newest, _)| newest.0 <= moment.0)
+                {
+                    part.handoff = Some((
+                        moment,
+                        excerpt(entry.summary.as_deref().unwrap_or_default()),
+                    ));
+                }
             }
         }
     }
@@ -195,7 +205,7 @@ impl Summary {
             last_entry_kind: last.last_kind,
             task: newest(|part| part.task.as_ref()),
             agents: parts.clone().flat_map(|part| part.agents.clone()).collect(),
-            latest_handoff_summary: newest(|part| part.excerpt.as_ref()),
+            latest_handoff_summary: newest(|part| part.handoff.as_ref()),
         })
     }
 }

@@ -84,8 +84,8 @@ impl Reader for History {
                 }
             }
         }
-        for error in catalog.unreadable.into_values() {
-            context.warn(error.message);
+        for error in catalog.unreadable.values() {
+            context.warn(&error.message);
         }
         sources.into_values().collect()
     }

@@ -1,9 +1,11 @@
 //! Finding the store. Every client, and the command line, must arrive at the same root.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
+use super::catalog::Catalog;
 use crate::context::Context;
 use crate::env::Env;
 use crate::error::Result;
@@ -41,6 +43,8 @@ pub struct Location {
     /// The client's config file that named the root.
     pub named_in: Option<PathBuf>,
     pub active_file: PathBuf,
+    /// Spares a server from parsing the catalog again while no file has changed.
+    pub(super) last_catalog: Arc<Mutex<Option<Arc<Catalog>>>>,
 }
 
 impl Location {
@@ -72,6 +76,7 @@ impl Location {
             root,
             source,
             named_in: None,
+            last_catalog: Arc::default(),
         }
     }
 

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -24,7 +25,7 @@ pub struct Skipped {
 /// The store at one moment.
 pub struct Snapshot<'a> {
     notebook: &'a Notebook<'a>,
-    catalog: Catalog,
+    catalog: Arc<Catalog>,
 }
 
 impl Notebook<'_> {
@@ -49,11 +50,13 @@ impl Snapshot<'_> {
         let mut files: Vec<_> = self
             .files(filter)
             .filter_map(|(id, digest)| {
-                let latest = self
+                let bounds = self
                     .parts(filter, id, digest)
-                    .map(|part| part.latest)
-                    .max()?;
-                Some((latest, id, digest))
+                    .map(|part| match &part.handoff {
+                        Some((moment, _)) if filter.kind == Some(Kind::Handoff) => *moment,
+                        _ => part.latest,
+                    });
+                Some((bounds.max()?, id, digest))
             })
             .collect();
         files.sort_unstable_by_key(|&(latest, id, _)| (Reverse(latest), id));

@@ -71,8 +71,9 @@ fn closing(depth: usize) -> Vec<u8> {
 pub struct Slots {
     path: PathBuf,
     bytes: Vec<u8>,
-    /// What differs from the file, in the order of the changes. `None` once anything has moved.
-    patches: Option<Vec<Range<usize>>>,
+    /// What differs from the file, in the order of the changes.
+    patches: Vec<Range<usize>>,
+    has_moved: bool,
 }
 
 impl Slots {
@@ -83,17 +84,18 @@ impl Slots {
         Self {
             path,
             bytes,
-            patches: None,
+            patches: Vec::new(),
+            has_moved: true,
         }
     }
 
     pub fn open(path: PathBuf) -> Option<Self> {
         let bytes = fs::read_bytes(&path, LARGEST_FILE).ok()?;
-        let patches = Some(Vec::new());
         Some(Self {
             path,
             bytes,
-            patches,
+            patches: Vec::new(),
+            has_moved: false,
         })
     }
 
@@ -111,9 +113,7 @@ impl Slots {
             Some(slot) if value.len() <= slot.len() => {
                 value.resize(slot.len(), b' ');
                 self.bytes[slot.clone()].copy_from_slice(&value);
-                self.patches
-                    .iter_mut()
-                    .for_each(|all| all.push(slot.clone()));
+                self.patches.push(slot);
                 return Some(());
             }
             Some(slot) => (slot, Vec::new()),
@@ -123,33 +123,36 @@ impl Slots {
         if replaced.is_empty() {
             line.push(if section.is_empty() { b' ' } else { b',' });
         }
-        self.bytes = [
-            &self.bytes[..replaced.start],
-            &line,
-            &self.bytes[replaced.end..],
-        ]
-        .concat();
-        self.patches = None;
+        self.bytes.splice(replaced.clone(), line);
+        self.patches.push(replaced.start..self.bytes.len());
+        self.has_moved = true;
         Some(())
     }
 
-    /// Brings the file up to date, and returns its stamp.
+    /// Brings the file up to date, and returns its stamp. Once members have moved, it is replaced
+    /// in one step, so that it stays whole for programs that read it without the lock.
     pub fn save(&mut self) -> Result<u64> {
-        match self.patches.replace(Vec::new()) {
-            None => fs::write_atomic(&self.path, &self.bytes, Audience::Owner)?,
-            Some(patches) => self.patch(patches).or_cannot("write", &self.path)?,
+        if std::mem::take(&mut self.has_moved) {
+            self.patches.clear();
+            fs::write_atomic(&self.path, &self.bytes, Audience::Owner)?;
+        } else {
+            self.patch()?;
         }
         Ok(fs::stamp(
             &self.path.metadata().or_cannot("read", &self.path)?,
         ))
     }
 
-    fn patch(&self, patches: Vec<Range<usize>>) -> std::io::Result<()> {
-        let mut file = File::options().write(true).open(&self.path)?;
-        patches.into_iter().try_for_each(|patch| {
-            file.seek(SeekFrom::Start(patch.start as u64))?;
-            file.write_all(&self.bytes[patch])
-        })
+    /// Writes the changes over the file, in their order.
+    pub fn patch(&mut self) -> Result<()> {
+        let mut write = || {
+            let mut file = File::options().write(true).open(&self.path)?;
+            self.patches.drain(..).try_for_each(|patch| {
+                file.seek(SeekFrom::Start(patch.start as u64))?;
+                file.write_all(&self.bytes[patch])
+            })
+        };
+        write().or_cannot("write", &self.path)
     }
 
     /// Returns the bytes of a section's members.
@@ -198,7 +201,11 @@ mod tests {
             let value = json!({"a": "\n }".repeat(random.usize(..30))});
             let mut slots = Slots::open(path.clone()).unwrap();
             slots.put(sections, key, &value).unwrap();
-            slots.save().unwrap();
+            if random.bool() {
+                slots.patch().unwrap();
+            } else {
+                slots.save().unwrap();
+            }
             assert_eq!(slots.get(sections, key), Some(value.clone()));
             sections.iter().fold(&mut expected, |at, key| &mut at[key])[key] = value;
             let saved: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();

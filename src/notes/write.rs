@@ -90,7 +90,7 @@ impl Update {
     /// Leaves word that a write is under way, for the next process to find if this one dies.
     fn announce(mut self) -> Option<Self> {
         self.catalog.put(&[], "index_stamp", &None::<u64>)?;
-        self.catalog.save().ok()?;
+        self.catalog.patch().ok()?;
         Some(self)
     }
 
@@ -103,7 +103,7 @@ impl Update {
         self.catalog.put(&["files"], id, &self.digest)?;
         self.catalog.put(&[], "entries", &self.entries)?;
         self.catalog.put(&[], "index_stamp", &index_stamp)?;
-        self.catalog.save().ok().map(drop)
+        self.catalog.patch().ok()
     }
 }
 
