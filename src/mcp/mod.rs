@@ -6,6 +6,8 @@ mod menu;
 mod offer;
 mod schema;
 mod server;
+#[cfg(test)]
+mod tests;
 mod toolset;
 mod transport;
 

@@ -49,11 +49,13 @@ pub fn since(text: Option<String>) -> Result<Option<Timestamp>> {
 pub struct AppendNote {
     /// Your name
     agent: String,
+    /// The note
     text: Option<String>,
     /// Alias of text
     content: Option<String>,
     /// Default: the active one
     session_id: Option<String>,
+    /// Normally omit
     project: Option<String>,
     task: Option<String>,
     tags: Option<Vec<String>>,
@@ -85,6 +87,7 @@ pub struct WriteHandoff {
     open_questions: Option<Vec<String>>,
     files: Option<Vec<String>>,
     session_id: Option<String>,
+    /// Normally omit
     project: Option<String>,
     task: Option<String>,
 }
@@ -109,6 +112,7 @@ impl From<WriteHandoff> for Draft {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Read {
+    /// Normally omit
     pub project: Option<String>,
     /// Author
     pub agent: Option<String>,
@@ -123,6 +127,7 @@ pub struct Read {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct LatestHandoff {
+    /// Normally omit
     pub project: Option<String>,
     /// Author
     pub agent: Option<String>,
@@ -133,6 +138,7 @@ pub struct LatestHandoff {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ListSessions {
+    /// Normally omit
     project: Option<String>,
     agent: Option<String>,
     since: Option<String>,
@@ -158,6 +164,7 @@ pub struct ChooseSession {
     /// From list_sessions
     index: Option<Count>,
     session_id: Option<String>,
+    /// Normally omit
     project: Option<String>,
     agent: Option<String>,
     since: Option<String>,
@@ -189,6 +196,7 @@ impl ChooseSession {
 #[serde(default, deny_unknown_fields)]
 pub struct Resume {
     pub session_id: Option<String>,
+    /// Normally omit
     pub project: Option<String>,
     pub limit: Count,
     pub format: Format,

@@ -37,6 +37,38 @@ fn every_tool_is_flat_and_annotated_and_refuses_unknown_arguments() {
 }
 
 #[test]
+fn the_flag_beats_the_config_which_beats_the_defaults() {
+    let sandbox = Sandbox::new();
+    let offered = |command| {
+        let mcp = Mcp::connect(command, "test");
+        let names: Vec<_> = mcp
+            .tools()
+            .iter()
+            .map(|tool| tool["name"].clone())
+            .collect();
+        format!("{} {}", json!(names), mcp.info())
+    };
+    let notes = ["\"list_sessions\"", "Assistants leave", "\"prompts\""];
+    let by_default = offered(sandbox.cb(&["mcp"]));
+    assert_has(
+        &by_default,
+        &[&notes[..], &["\"bridge_changes\"", "\"history_list\""]].concat(),
+    );
+    assert_lacks(&by_default, &["context_resolve", "batch_execute"]);
+
+    sandbox.configure("mcp.tools = ['repos']");
+    let configured = offered(sandbox.cb(&["mcp"]));
+    assert_has(&configured, &["\"bridge_changes\""]);
+    assert_lacks(&configured, &notes);
+    let asked = offered(sandbox.cb(&["mcp", "--tools", "Notes, history"]));
+    assert_has(&asked, &notes);
+    assert_lacks(&asked, &["bridge_"]);
+
+    let said = Mcp::start(&sandbox, "repos").error("list_sessions", json!({}));
+    assert_has(&said, &["unknown tool", "--tools default,notes"]);
+}
+
+#[test]
 fn an_unknown_toolset_names_its_origin_and_the_choices() {
     let sandbox = Sandbox::new();
     let said = sandbox.run(&["mcp", "--tools", "notes,serch"]).error();

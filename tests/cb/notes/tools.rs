@@ -1,6 +1,6 @@
 use super::*;
-use crate::support::assert_has;
 use crate::support::mcp::{Answer, RawMcp};
+use crate::support::{assert_has, assert_lacks};
 
 #[test]
 fn schemas() {
@@ -217,4 +217,50 @@ fn pipelined_calls_take_effect_in_order_and_are_answered_after_input_ends() {
     let last: Value = serde_json::from_str(answers.lines().last().unwrap()).unwrap();
     let read: Value = serde_json::from_str(&Answer::of(&last["result"]).text()).unwrap();
     assert_eq!(column(&read["entries"], "text"), written);
+}
+
+#[test]
+fn notes_are_stored_as_written_and_masked_on_every_way_out() {
+    let sandbox = Sandbox::new();
+    let mcp = start(&sandbox);
+    let secret = ["ghp", "_", "k3Vq9ZtR2mXw8LpB4nYc7HdJ1sFg6TaE5uQi"].concat();
+    // The excerpt's cut falls inside the secret.
+    let text = format!("{}\x1b[31m {secret}", "word ".repeat(32));
+    mcp.ok(
+        "write_shared_handoff",
+        json!({"agent": "a", "session_id": "main", "summary": text, "task": secret}),
+    );
+    assert_has(
+        &std::fs::read_to_string(beside_root(&sandbox, MAIN)).unwrap(),
+        &[&secret, "\\u001b"],
+    );
+
+    let mut said = vec![
+        sandbox.ok(&["note", "list"]),
+        sandbox.ok(&["note", "list", "--json"]),
+    ];
+    for format in ["text", "json"] {
+        let arguments = json!({"format": format, "session_id": "main"});
+        for tool in [
+            "read_shared_context",
+            "get_latest_handoff",
+            "resume_session",
+            "choose_session",
+        ] {
+            said.push(mcp.ok(tool, arguments.clone()));
+        }
+        said.push(mcp.ok("list_sessions", json!({"format": format})));
+    }
+    for (method, params) in [
+        ("prompts/list", json!({})),
+        ("prompts/get", json!({"name": "resume_1"})),
+        ("resources/read", json!({"uri": "shared-context://raw"})),
+        ("resources/read", json!({"uri": "shared-context://latest"})),
+    ] {
+        said.push(mcp.request(method, params).unwrap().to_string());
+    }
+    for text in said {
+        assert_has(&text, &["word word"]);
+        assert_lacks(&text, &[&secret[4..12], "\x1b"]);
+    }
 }
