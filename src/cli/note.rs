@@ -98,8 +98,8 @@ pub struct List {
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
     /// Show only this kind
-    #[arg(long, ignore_case = true)]
-    kind: Option<Kind>,
+    #[arg(long, ignore_case = true, value_parser = ["note", "handoff"])]
+    kind: Option<String>,
     /// Show nothing older than this ISO 8601 date or time
     #[arg(long, value_name = "TIME")]
     since: Option<String>,
@@ -229,7 +229,13 @@ impl List {
         let mut filter = Filter {
             session_id: given(self.session),
             agent: given(self.agent),
-            kind: self.kind,
+            kind: self.kind.map(|kind| {
+                if kind.eq_ignore_ascii_case("note") {
+                    Kind::Note
+                } else {
+                    Kind::Handoff
+                }
+            }),
             since: self.since.as_deref().map(parse_since).transpose()?,
             ..notebook.in_project(key.clone())
         };

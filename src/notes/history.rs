@@ -152,10 +152,8 @@ impl Format for Thread {
     }
 }
 
-/// A note, with the id that its event has as a record.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Written {
-    pub id: String,
     pub time: Timestamp,
     pub note: Note,
 }
@@ -169,26 +167,41 @@ pub fn written_on(
     branch: Option<&str>,
     limit: usize,
 ) -> Vec<Written> {
-    let Ok(location) = Location::find(context) else {
-        return Vec::new();
-    };
-    let notebook = Notebook {
-        repo: Some(project.key()),
-        sees_every_repo: false,
-        ..Notebook::new(context, location)
-    };
     let filter = Filter {
         branch: branch.map(str::to_owned),
         // Without a branch, nothing ties another program's entries to this project.
         repo: branch.is_none().then(|| project.key()),
         ..Filter::default()
     };
+    written(context, Some(project.key()), &filter, limit)
+}
+
+/// Returns the rest of a notes thread's session: the entries that name no repository, newest last.
+pub fn written_beside(context: &Context, thread: &str, limit: usize) -> Vec<Written> {
+    let Some((session, _repo)) = thread.rsplit_once('@') else {
+        return Vec::new();
+    };
+    let filter = Filter {
+        session_id: Some(session.to_owned()),
+        ..Filter::default()
+    };
+    written(context, None, &filter, limit)
+}
+
+fn written(context: &Context, repo: Option<String>, filter: &Filter, limit: usize) -> Vec<Written> {
+    let Ok(location) = Location::find(context) else {
+        return Vec::new();
+    };
+    let notebook = Notebook {
+        repo,
+        sees_every_repo: false,
+        ..Notebook::new(context, location)
+    };
     let entries = notebook
         .snapshot()
-        .and_then(|store| store.entries(&filter, limit));
+        .and_then(|store| store.entries(filter, limit));
     let entries = entries.inspect_err(|error| context.warn(&error.message));
-    let written = entries.into_iter().flatten().map(|mut entry| Written {
-        id: std::mem::take(&mut entry.id),
+    let written = entries.into_iter().flatten().map(|entry| Written {
         time: entry.ts,
         note: entry.into(),
     });

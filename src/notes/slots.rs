@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{IoContext, Result};
-use crate::fs::{self, Audience};
+use crate::fs;
 
 /// Room for counts to grow, and for another agent's name.
 const PADDING: usize = 32;
@@ -134,7 +134,7 @@ impl Slots {
     pub fn save(&mut self) -> Result<u64> {
         if std::mem::take(&mut self.has_moved) {
             self.patches.clear();
-            fs::write_atomic(&self.path, &self.bytes, Audience::Owner)?;
+            fs::write_disposable(&self.path, &self.bytes)?;
         } else {
             self.patch()?;
         }

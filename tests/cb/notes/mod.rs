@@ -1,6 +1,7 @@
 //! Shared notes, through MCP and the command line.
 
 mod cli;
+mod history;
 mod location;
 mod menu;
 mod repos;

@@ -1,0 +1,102 @@
+//! Notes as a source of history.
+
+use super::*;
+use crate::support::claude::Claude;
+use crate::support::{Finished, assert_has, assert_lacks};
+
+#[test]
+fn a_branch_is_listed_and_continued_from_its_notes_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["checkout", "-qb", "fix/csv"]);
+    sandbox.ok(&[
+        "note",
+        "add",
+        "Quoted commas split rows",
+        "--task",
+        "CSV import",
+    ]);
+    assert_has(&sandbox.ok(&["sessions"]), &["fix/csv", "CSV import"]);
+    assert_has(&sandbox.handoff(&[]), &["Quoted commas split rows"]);
+
+    sandbox.ok(&[
+        "note",
+        "handoff",
+        "Reader fixed",
+        "--session",
+        "fix/csv",
+        "--next",
+        "Fix the writer",
+        "--question",
+        "Keep the BOM?",
+    ]);
+    sandbox.ok(&["note", "add", "Elsewhere", "--session", "other"]);
+    let handoff = sandbox.handoff(&["--session", "fix/csv"]);
+    assert_has(
+        &handoff,
+        &[
+            "Quoted commas split rows",
+            "Reader fixed",
+            "Fix the writer",
+            "Keep the BOM?",
+        ],
+    );
+    let events = sandbox.ok(&["show", "fix/csv", "--events", "1.."]);
+    assert_eq!(events.matches("Quoted commas").count(), 1, "{events}");
+    assert_lacks(&events, &["Elsewhere"]);
+}
+
+#[test]
+fn an_agents_handoff_has_the_notes_of_its_repository_and_branch() {
+    let sandbox = Sandbox::new();
+    Claude::new(&sandbox, "a1")
+        .user("Import the CSV")
+        .say("Starting.");
+    sandbox.write(
+        beside_root(&sandbox, MAIN),
+        foreign_note("main", 1, "From another program"),
+    );
+    sandbox.ok(&[
+        "note",
+        "handoff",
+        "Reader fixed",
+        "--next",
+        "Fix the writer",
+        "--question",
+        "Keep the BOM?",
+    ]);
+    let blog = sandbox.new_repo("blog");
+    Finished::of(
+        sandbox
+            .cb(&["note", "add", "About the blog", "--session", "main"])
+            .current_dir(&blog),
+    )
+    .ok();
+    sandbox.git(&["checkout", "-qb", "side"]);
+    sandbox.ok(&["note", "add", "On the side"]);
+    sandbox.git(&["checkout", "-q", "main"]);
+
+    let handoff = sandbox.handoff(&[]);
+    assert_has(
+        &handoff,
+        &[
+            "Import the CSV",
+            "From another program",
+            "Reader fixed",
+            "Fix the writer",
+            "Keep the BOM?",
+        ],
+    );
+    assert_lacks(&handoff, &["About the blog", "On the side"]);
+
+    let mut in_blog = sandbox.cb(&[
+        "continue",
+        "--to",
+        "codex",
+        "--preview",
+        "--session",
+        "main",
+    ]);
+    let handoff = Finished::of(in_blog.current_dir(&blog)).ok();
+    assert_has(&handoff, &["About the blog"]);
+    assert_lacks(&handoff, &["Reader fixed"]);
+}
