@@ -4,15 +4,12 @@ use std::borrow::Cow;
 
 /// Returns the text with only newline and tab left of the control characters.
 pub fn clean(text: &str) -> Cow<'_, str> {
-    // 0xC2 starts the C1 controls. Without a branch per byte, this compiles to vector code.
-    let is_suspect = |b: u8| (b < b' ') & (b != b'\n') & (b != b'\t') | (b == 0x7f) | (b == 0xc2);
-    let has_suspect = |chunk: &[u8]| chunk.iter().fold(false, |any, &b| any | is_suspect(b));
-    if !text.as_bytes().chunks(256).any(has_suspect) {
+    if first_suspect(text).is_none() {
         return Cow::Borrowed(text);
     }
     let mut cleaned = String::with_capacity(text.len());
     let mut rest = text;
-    while let Some(at) = rest.bytes().position(is_suspect) {
+    while let Some(at) = first_suspect(rest) {
         cleaned.push_str(&rest[..at]);
         let mut characters = rest[at..].chars();
         let character = characters.next();
@@ -25,6 +22,26 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     }
     cleaned.push_str(rest);
     Cow::Owned(cleaned)
+}
+
+/// Finds a control character, or the byte 0xC2 that starts the C1 controls and a few signs.
+fn first_suspect(text: &str) -> Option<usize> {
+    // Without a branch per byte, this compiles to vector code.
+    let suspect =
+        |b: u8| u8::from((b < b' ') & (b.wrapping_sub(b'\t') > 1) | (b == 0x7f) | (b == 0xc2));
+    let is_clean = |chunk: &&[u8; 64]| chunk.iter().fold(0, |any, &b| any | suspect(b)) == 0;
+    let clean = text
+        .as_bytes()
+        .as_chunks()
+        .0
+        .iter()
+        .take_while(is_clean)
+        .count()
+        * 64;
+    let rest = text.as_bytes()[clean..]
+        .iter()
+        .position(|&b| suspect(b) != 0);
+    rest.map(|at| clean + at)
 }
 
 /// Measures what follows an escape character. An unfinished sequence never swallows text.

@@ -28,13 +28,15 @@ pub fn learn(text: &str, found: &mut Vec<Fingerprint>) {
 fn value_of(line: &str) -> Option<&str> {
     let line = without_margin(line);
     let line = line.strip_prefix("export ").unwrap_or(line);
-    let is_name = |name: &&str| name.bytes().all(|b| is_token_byte(b) || b"./".contains(&b));
+    let is_name = |name: &&str| name.bytes().all(|b| is_token_byte(b) || b == b'.');
     let (name, value) = match line.split_once(['=', ':']) {
         // What ends in `=` is base64, not an assignment.
         Some((name, value)) if !value.trim_matches('=').is_empty() => (
             Some(name.trim().trim_matches(['"', '\''])).filter(is_name)?,
             value,
         ),
+        // Quotes or a comma make a line part of a list in source code.
+        _ if line.ends_with([',', '"', '\'']) => return None,
         _ => ("", line),
     };
     let value = value
@@ -53,8 +55,14 @@ fn value_of(line: &str) -> Option<&str> {
         && !value.contains(['(', '[', '{', ';', '"', '\'', '/', '\\', ','])
         && (is_variable
             || !value.contains(['_', '.']) && value.contains(['!', '@', '#', '%', '^', '*']));
-    let is_random = is_opaque(value, 12)
-        && (has_digit(value) || shape::roughness(value) >= 60)
+    let is_random = is_opaque(
+        value,
+        if is_variable || !value.contains(['-', ':']) && shape::roughness(value) >= 55 {
+            12
+        } else {
+            20
+        },
+    ) && (has_digit(value) || shape::roughness(value) >= 60)
         && (value.len() >= 16 || !is_hex(value))
         && (is_mixed_case(value) || is_hex(value) || !value.contains(['-', '.', '_']));
     let is_secret = (is_chosen || is_random) && !is_public && !is_harmless_id(value);

@@ -6,6 +6,7 @@ mod exclude;
 mod follow;
 mod json;
 mod rules;
+mod runs;
 mod scan;
 mod shape;
 mod text;

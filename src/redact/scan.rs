@@ -11,36 +11,33 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
 use super::follow::{Fingerprint, Followed, is_distinctive};
 use super::rules::{KEYWORDS, encoded, vendor};
+use super::runs;
 
 pub const PRIVATE_KEY: &str = "private-key";
 /// Stands in the views for each byte beyond ASCII.
 pub const FOREIGN: u8 = 0x7f;
-/// A token is looked for only where this many of its characters stand together.
-const SHORTEST_RUN: usize = 16;
 const SHORTEST_TEXT: usize = 7;
 /// How many layers of encoding are opened.
 const MAX_DEPTH: usize = 2;
 
-static KEYWORD_FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+/// A vector search has few false starts with this many keywords, so several beat one for all.
+const KEYWORDS_PER_FINDER: usize = 13;
+
+static KEYWORD_FINDERS: LazyLock<Vec<AhoCorasick>> = LazyLock::new(|| {
+    let groups = KEYWORDS.chunks(KEYWORDS_PER_FINDER);
+    groups
+        .map(|group| finder(group.iter().map(|keyword| keyword.0)))
+        .collect()
+});
+
+/// Builds the kind of searcher that costs least to start.
+pub fn finder<'a>(words: impl Iterator<Item = &'a str>) -> AhoCorasick {
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostLongest)
         .kind(Some(AhoCorasickKind::NoncontiguousNFA))
-        .build(KEYWORDS.iter().map(|keyword| keyword.0))
-        .expect("a few short keywords fit an automaton")
-});
-
-/// All ones for the bytes of a run, so that counting needs no branch.
-static RUN_BYTES: [u8; 256] = {
-    let mut table = [0; 256];
-    let mut b = 0_u8;
-    while b < 128 {
-        if b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-' | b'+' | b'%') {
-            table[b as usize] = 0xff;
-        }
-        b += 1;
-    }
-    table
-};
+        .build(words)
+        .expect("a few short words fit an automaton")
+}
 
 #[derive(Debug, Clone)]
 pub struct Finding<'a> {
@@ -122,24 +119,8 @@ pub fn ascii_view(bytes: &[u8]) -> Cow<'_, str> {
 impl<'t, 'a> Scan<'t, 'a> {
     fn runs(&mut self) {
         let mut at = 0;
-        loop {
-            let mut length = 0_u8;
-            let is_long = |&b: &u8| {
-                length = (length + 1) & RUN_BYTES[usize::from(b)];
-                usize::from(length) == SHORTEST_RUN
-            };
-            let Some(last) = self.original[at..].iter().position(is_long) else {
-                return;
-            };
-            let start = at + last + 1 - SHORTEST_RUN;
-            let end = self.forward(at + last, usize::MAX, |b| RUN_BYTES[usize::from(b)] != 0);
-            let run = &self.original[start..end];
-            let is_plain = |b: &u8| b.is_ascii_lowercase() || matches!(b, b'_' | b'-');
-            if run.iter().all(is_plain) {
-                at = end;
-                continue;
-            }
-            let is_wide = |b: u8| RUN_BYTES[usize::from(b)] != 0 || b"./=~".contains(&b);
+        while let Some(Range { start, end }) = runs::next(self.original, at) {
+            let is_wide = |b: u8| runs::belongs(b) || b"./=~".contains(&b);
             let wide =
                 self.backward(start, start - at, is_wide)..self.forward(end, usize::MAX, is_wide);
             let known = self.found.findings.len();
@@ -152,10 +133,15 @@ impl<'t, 'a> Scan<'t, 'a> {
     }
 
     fn keywords(&mut self) {
-        let mut at = 0;
-        while let Some(hit) = KEYWORD_FINDER.find(Input::new(self.lower).range(at..)) {
-            let rule = KEYWORDS[hit.pattern()].1;
-            at = rule(self, hit.range()).unwrap_or(0).max(hit.end());
+        for (finder, keywords) in KEYWORD_FINDERS
+            .iter()
+            .zip(KEYWORDS.chunks(KEYWORDS_PER_FINDER))
+        {
+            let mut at = 0;
+            while let Some(hit) = finder.find(Input::new(self.lower).range(at..)) {
+                let rule = keywords[hit.pattern()].1;
+                at = rule(self, hit.range()).unwrap_or(0).max(hit.end());
+            }
         }
     }
 
@@ -189,7 +175,8 @@ impl<'t, 'a> Scan<'t, 'a> {
     }
 
     pub fn line_end(&self, at: usize) -> usize {
-        self.forward(at, 400, |b| b != b'\n')
+        let ahead = self.ahead(at, 400).as_bytes();
+        at + memchr::memchr(b'\n', ahead).unwrap_or(ahead.len())
     }
 
     /// Returns up to `length` bytes from an offset, in lower case.

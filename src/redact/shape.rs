@@ -65,7 +65,19 @@ pub fn roughness(value: &str) -> usize {
 }
 
 pub fn is_random(value: &str, shortest: usize) -> bool {
-    value.len() >= shortest && roughness(value) >= 42 && !value.contains(' ')
+    let has_letters = || {
+        value
+            .bytes()
+            .filter(u8::is_ascii_alphabetic)
+            .nth(2)
+            .is_some()
+    };
+    value.len() >= shortest && roughness(value) >= 42 && has_letters() && !value.contains(' ')
+}
+
+/// Tells whether a value is so random that any syntax in it is there by chance.
+fn is_scrambled(value: &str) -> bool {
+    is_random(value, 10) && is_mixed_case(value) && (has_digit(value) || roughness(value) >= 55)
 }
 
 pub fn has_digit(value: &str) -> bool {
@@ -104,23 +116,45 @@ pub fn is_base64_byte(b: u8) -> bool {
 /// Tells whether a value is long, random, and made only of what issuers put in tokens.
 pub fn is_opaque(value: &str, shortest: usize) -> bool {
     let is_allowed = |b: u8| is_token_byte(b) || b"+/=.~%:|".contains(&b);
-    is_random(value, shortest) && value.bytes().all(is_allowed) && !is_location(value)
+    is_random(value, shortest)
+        && value.bytes().all(is_allowed)
+        && !value.contains("::")
+        && !is_location(value)
 }
 
 /// Tells whether a value is more than words: letters with digits or symbols, or random.
 pub fn is_password_like(value: &str) -> bool {
     let inner = value.trim_end_matches(['!', '?']);
     let has_symbol = inner.contains(['!', '@', '#', '$', '%', '^', '&', '*', '+', '~', '?']);
+    // Such as `ec2-user` or `oauth2_proxy`.
+    let is_slug = || {
+        value.contains(['-', '_'])
+            && !has_upper(value)
+            && value.bytes().filter(u8::is_ascii_digit).count() == 1
+            && value.len() < 20
+    };
     value.len() >= 6
         && (has_lower(value) || has_upper(value))
         && !value.contains(' ')
-        && (has_digit(value) || has_symbol || is_random(value, 10) && is_mixed_case(value))
+        && (has_digit(value) && !is_slug()
+            || has_symbol
+            || is_random(value, 10) && is_mixed_case(value))
 }
 
-/// Tells whether `list`, of words between single spaces, holds `word` in any letter case.
+/// Tells whether `list`, of lower-case words between spaces, holds `word` in any letter case.
 pub fn listed(list: &str, word: &str) -> bool {
-    let mut entries = list.as_bytes().split(|&b| b == b' ');
-    entries.any(|entry| entry.eq_ignore_ascii_case(word.as_bytes()))
+    let (list, word) = (list.as_bytes(), word.as_bytes());
+    let Some(first) = word.first() else {
+        return false;
+    };
+    memchr::memchr_iter(first.to_ascii_lowercase(), list).any(|at| {
+        let end = at + word.len();
+        (at == 0 || list[at - 1] == b' ')
+            && list.get(end).is_none_or(|&b| b == b' ')
+            && list
+                .get(at..end)
+                .is_some_and(|entry| entry.eq_ignore_ascii_case(word))
+    })
 }
 
 /// Splits an identifier at punctuation, digits and humps.
@@ -168,14 +202,14 @@ pub fn is_placeholder(value: &str) -> bool {
     const HINTS: &str = "your yours here example placeholder redacted dummy fake sample changeme \
         change replace replaceme insert todo tbd fixme masked hidden filtered removed omitted xxx";
     const EMPTY: &str = "null nil none true false undefined yes no on off empty unset n/a \
-        required optional string str password passwd pass pwd secret token key";
+        required optional string str password passwd pass pwd secret token key aws4-hmac-sha256";
     let encloses = |open: &str, close: &str| value.starts_with(open) && value.ends_with(close);
     let is_variable = value.strip_prefix('$').is_some_and(|name| {
         let length = name.bytes().take_while(|&b| is_word_byte(b)).count();
         let is_whole = length == name.len() && (!is_mixed_case(name) || !has_digit(name));
         is_whole || length >= 3 && roughness(&name[..length]) < 30 && !has_digit(name)
     });
-    let filler = |c: char| "xX*.#_-0? \x7f".contains(c);
+    let filler = |c: char| "xX*.#_-0?: \x7f".contains(c);
     if value.trim_matches(filler).is_empty()
         || is_variable
         || listed(EMPTY, value)
@@ -186,7 +220,7 @@ pub fn is_placeholder(value: &str) -> bool {
     {
         return true;
     }
-    let is_template = ["${", "$(", "{{", "#{", "%(", "%{", "<%"]
+    let is_template = ["${", "$(", "{{", "#{", "%s", "%(", "%{", "<%"]
         .iter()
         .any(|open| value.contains(open))
         || [
@@ -200,7 +234,7 @@ pub fn is_placeholder(value: &str) -> bool {
         ]
         .iter()
         .any(|(open, close)| encloses(open, close));
-    if is_random(value, 10) && has_digit(value) && is_mixed_case(value) {
+    if is_scrambled(value) {
         return false;
     }
     is_template
@@ -222,8 +256,10 @@ pub fn is_code(value: &str) -> bool {
     });
     let is_call =
         rest.starts_with(['(', '[', '<', '{']) || rest.starts_with("!(") || rest.starts_with("![");
-    let is_operand = expression.len() < value.len() && !has_digit(expression);
+    let is_operand = expression.len() < value.len() && !has_digit(expression)
+        || value.starts_with(['(', '[', '{']);
     let is_minified = length <= 3 && rest.starts_with([',', ';', ')', '}', '|', '&', '?', '=']);
-    let is_scrambled = is_random(value, 10) && has_digit(value) && is_mixed_case(value);
-    (is_member || is_call || is_operand || is_minified || name.is_empty()) && !is_scrambled
+    let is_syntax = is_member || is_call || is_operand || is_minified || name.is_empty();
+    let starts_with_word = length >= 5 && roughness(name) < 30 && (is_member || is_call);
+    is_syntax && (starts_with_word || !is_scrambled(value))
 }

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use globset::Glob;
 
+use super::mixed::{self, Others};
 use super::{Exclusions, Screened, join};
-use crate::redact::shape::{is_base64_byte, is_token_byte, listed};
+use crate::redact::shape::listed;
 use crate::shell::{self, Command, Redirect};
 
 /// Programs that print their files, or something made from them.
@@ -18,7 +19,7 @@ const INTERPRETERS: &str = "python node ruby perl php deno bun pwsh powershell c
 /// Programs that run a command elsewhere, which is then among their arguments.
 const CARRIERS: &str = "docker podman kubectl ssh find uv poetry";
 /// Programs that print nothing of their own worth keeping.
-const QUIET: &str = " cd pushd popd echo printf true export set source . test [ wc for find";
+const QUIET: &str = "cd pushd popd echo printf true export set source . test [ wc for find";
 /// Names that a glob is tried against.
 const TYPICAL_NAMES: [&str; 6] = [
     ".env",
@@ -46,16 +47,19 @@ impl Exclusions {
         }
         let commands = shell::split(command);
         let (mut printed, mut has_other_output, mut is_fed) = (None, false, false);
+        let (mut has_known_format, mut is_printed_late) = (true, false);
         let mut listed_path = None;
         for (index, each) in commands.iter().enumerate() {
             self.follow_cd(each, &mut folder);
             has_hits |= listed(SEARCHES, each.program()) && each.program() != "git";
             let indirect = listed_path.clone().filter(|_| takes_listed_files(each));
-            match self.printed_file(each, &folder).or(indirect) {
-                Some(path) if reaches_output(&commands[index..]) => {
-                    printed = printed.or(Some(path))
-                }
-                _ => has_other_output |= !is_fed && !each.substituted && !is_quiet(each),
+            let path = self.printed_file(each, &folder).or(indirect);
+            if let Some(path) = path.filter(|_| reaches_output(&commands[index..])) {
+                has_known_format &= mixed::is_settings_or_key(&path);
+                is_printed_late |= has_other_output;
+                printed.get_or_insert(path);
+            } else if !is_fed && !each.substituted && !is_quiet(each) {
+                has_other_output = true;
             }
             if listed("for find ls", each.program()) || each.words.is_empty() {
                 let values = each
@@ -76,38 +80,16 @@ impl Exclusions {
         if is_labelled && let Some(screened) = self.screen_lines(output, &folder, has_hits) {
             return Some(screened);
         }
-        let mut screened = Screened::default();
-        let is_known_format = is_settings_or_key(&path)
-            && commands.iter().all(|each| {
-                self.printed_file(each, &folder).is_none_or(|path| {
-                    is_settings_or_key(&path)
-                        && listed("cat head tail grep sed type", each.program())
-                })
-            });
-        let mut in_report = false;
-        let mut open_quote = None;
-        for line in output.split_inclusive('\n') {
-            // Without a known format, only a test runner's own report is surely not the file.
-            let is_last = || {
-                commands.last().is_some_and(|last| {
-                    !listed(PRINTERS, last.program())
-                        || commands.iter().rev().nth(1).is_some_and(|feeder| {
-                            feeder.piped && !listed(PRINTERS, feeder.program())
-                        })
-                })
-            };
-            in_report |= has_other_output && starts_report(line) && is_last();
-            let is_other = if is_known_format {
-                !may_be_setting(line, &mut open_quote)
-            } else {
-                in_report
-            };
-            if has_other_output && is_other || is_complaint(line) {
-                screened.kept.push_str(line);
-            } else {
-                screened.withhold(line, &path);
-            }
-        }
+        let is_verbatim = |each: &Command| {
+            !is_reader(each) || listed("cat head tail grep sed type tee sort", each.program())
+        };
+        let others = match has_other_output {
+            false => Others::None,
+            true if has_known_format && commands.iter().all(is_verbatim) => Others::BetweenSettings,
+            true if !is_printed_late => Others::AfterFile,
+            true => Others::None,
+        };
+        let mut screened = mixed::split(output, &path, others);
         if let Some(rest) = self.screen_lines(&screened.kept, &folder, has_hits) {
             screened.kept = rest.kept;
             screened.withheld.extend(["\n", &rest.withheld]);
@@ -214,8 +196,10 @@ impl Exclusions {
                 } else {
                     program == "sed" && has_flag("-i")
                 };
+                let searches_folder = program == "rg" || has_flag("-r -R -rn -ri -rni -rin");
                 operands(command)
                     .skip(1)
+                    .chain(searches_folder.then_some("."))
                     .chain(input)
                     .filter(|_| !is_silent)
                     .find(excluded)
@@ -276,8 +260,14 @@ fn operands(command: &Command) -> impl Iterator<Item = &str> {
     })
 }
 
+fn is_reader(command: &Command) -> bool {
+    listed(PRINTERS, command.program()) || listed(FILTERS, command.program())
+}
+
 fn is_quiet(command: &Command) -> bool {
-    listed(QUIET, command.program()) || command.piped && command.program() == "ls"
+    command.words.is_empty()
+        || listed(QUIET, command.program())
+        || command.piped && command.program() == "ls"
 }
 
 fn here_texts(command: &Command) -> impl Iterator<Item = &str> {
@@ -316,7 +306,7 @@ fn opened_files(script: &str) -> impl Iterator<Item = &str> {
 
 /// Tells whether a reader gets its files from an earlier command: `xargs cat`, `cat "$file"`.
 fn takes_listed_files(command: &Command) -> bool {
-    (listed(PRINTERS, command.program()) || listed(FILTERS, command.program()))
+    is_reader(command)
         && (command.prefix.iter().any(|word| word == "xargs")
             || operands(command).any(|word| word.starts_with('$')))
 }
@@ -380,66 +370,4 @@ fn typed_contents(command: &Command) -> impl Iterator<Item = &str> {
         _ => 0,
     };
     operands(command).take(count).chain(here_texts(command))
-}
-
-fn is_settings_or_key(path: &str) -> bool {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-    name.starts_with(".env") || name.ends_with(".pem") || name.starts_with("id_")
-}
-
-/// Tells whether a line could be part of an env file or a key.
-fn may_be_setting(line: &str, open_quote: &mut Option<char>) -> bool {
-    if let Some(quote) = *open_quote {
-        *open_quote = (!line.contains(quote)).then_some(quote);
-        return true;
-    }
-    let line = line
-        .trim()
-        .trim_start_matches(|c: char| c.is_ascii_digit())
-        .trim_start_matches([':', '\t']);
-    let assignment = line.trim_start_matches("export ").split_once('=');
-    if let Some((name, value)) = assignment
-        && !name.is_empty()
-        && name
-            .trim_end()
-            .bytes()
-            .all(|b| is_token_byte(b) || b"./:".contains(&b))
-    {
-        *open_quote = value
-            .chars()
-            .next()
-            .filter(|&quote| "\"'".contains(quote) && value.matches(quote).count() == 1);
-        return true;
-    }
-    let is_data = line.len() >= 8 && !line.contains(' ') && line.bytes().any(is_base64_byte);
-    line.starts_with('#')
-        || line.starts_with("-----BEGIN")
-        || line.starts_with("-----END")
-        || is_data
-}
-
-fn starts_report(line: &str) -> bool {
-    const STARTS: [&str; 9] = [
-        "=====",
-        "running ",
-        "   Compiling ",
-        "FAIL",
-        "--- FAIL",
-        "=== RUN",
-        " FAIL ",
-        "PASS ",
-        "Traceback ",
-    ];
-    STARTS.iter().any(|start| line.starts_with(start))
-}
-
-/// Tells whether a line is the reader's own error, which says that nothing was read.
-fn is_complaint(line: &str) -> bool {
-    [
-        ": No such file or directory",
-        ": Permission denied",
-        ": Is a directory",
-    ]
-    .iter()
-    .any(|end| line.trim_end().ends_with(end))
 }

@@ -2,20 +2,17 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use aho_corasick::AhoCorasick;
 
 use super::{EXCLUDED, Exclusions, Screened};
+use crate::redact::scan::finder;
 
 const LONGEST_PATH: usize = 400;
 
 /// One of these is in every built-in excluded path.
 static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let folders = EXCLUDED.iter().filter_map(|path| path.split('/').next());
-    AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostFirst)
-        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
-        .build(folders.chain([".env", ".pem", ".key", "id_rsa", "id_ed25519"]))
-        .expect("a few short names fit an automaton")
+    finder(folders.chain([".env", ".pem", ".key", "id_rsa", "id_ed25519"]))
 });
 
 impl Screened {
@@ -70,7 +67,9 @@ impl Exclusions {
             return None;
         }
         let text = crate::redact::clean(text);
-        let covered = |path: &&str| path.len() <= LONGEST_PATH && self.covers_in(folder, path);
+        let covered = |path: &&str| {
+            path.len() <= LONGEST_PATH && self.may_name(path) && self.covers_in(folder, path)
+        };
         let mut screened = Screened::default();
         let mut section = None;
         let mut lines = text.split_inclusive('\n').peekable();

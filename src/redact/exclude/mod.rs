@@ -2,6 +2,7 @@
 
 mod commands;
 mod lines;
+mod mixed;
 
 use std::path::Path;
 

@@ -15,9 +15,15 @@ const LONGEST_NAME: usize = 64;
 pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
     let start = scan.backward(keyword.start, LONGEST_NAME, is_token_byte);
     let end = scan.forward(keyword.start, LONGEST_NAME, is_token_byte);
-    // A member, a longer word's part, or one of cb's own masks.
+    // A member, part of a resource's name or of a longer word, or one of cb's own masks.
     let is_member = scan.byte(end) == b'.' && scan.byte(end + 1).is_ascii_alphabetic();
-    if is_member || is_token_byte(scan.byte(end)) || scan.text[..start].ends_with("[REDACTED:") {
+    let is_in_arn =
+        scan.before(start) == b':' && scan.byte(end) == b':' && scan.byte(end + 1) > b' ';
+    if is_member
+        || is_in_arn
+        || is_token_byte(scan.byte(end))
+        || scan.text[..start].ends_with("[REDACTED:")
+    {
         return Some(end);
     }
     let name = (start + vendor::glued_escape(scan, start)).min(keyword.start)..end;
@@ -34,6 +40,16 @@ pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
     let Some(holds) = classify(&scan.text[qualified..end]) else {
         return Some(end);
     };
+    let holds = match holds {
+        // In a sentence the word before tells: "API key", "public key".
+        Holds::AnyKey if name.len() == 3 && scan.before(name.start) == b' ' => {
+            let phrase = scan.backward(name.start - 1, 16, |b| b.is_ascii_alphabetic());
+            Some(classify(&scan.text[phrase..end])?)
+                .filter(|&holds| holds != Holds::Key)
+                .unwrap_or(holds)
+        }
+        _ => holds,
+    };
     let found = by_syntax(scan, name.clone(), holds);
     found
         .or_else(|| scan.strict.then(|| prose::find(scan, name, holds))?)
@@ -43,7 +59,11 @@ pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
 fn by_syntax(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize> {
     let closed = scan.forward(name.end, 8, |b| b"\\\"']".contains(&b));
     let is_quoted = closed > name.end;
-    let at = scan.after_blanks(closed);
+    let mut at = scan.after_blanks(closed);
+    if scan.before(name.start) == b'<' {
+        // An element's attributes.
+        at = scan.forward(at, 80, |b| b != b'>' && b != b'\n');
+    }
     if let Some(value) = paired_value(scan, closed) {
         return take(scan, value, holds, Setting::Literal);
     }
@@ -56,6 +76,14 @@ fn by_syntax(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize>
     let after = at + operator.map_or(0, str::len);
     let start = scan.after_blanks(after);
     match operator {
+        // The branches of `a ? "password" : "text"`.
+        Some(":")
+            if is_quoted
+                && at > closed
+                && scan.text[..name.start.saturating_sub(1)].ends_with("? ") =>
+        {
+            None
+        }
         Some("=" | ":" | ":-" | "=>" | ":=" | "?=") => {
             let is_tight = at == closed && start == after;
             assigned(scan, name, holds, start, is_tight && operator != Some(":"))
@@ -94,6 +122,9 @@ fn assigned(
     start: usize,
     is_tight: bool,
 ) -> Option<usize> {
+    if let Some(end) = user_and_password(scan, &name, start) {
+        return Some(end);
+    }
     let previous = scan.before(name.start);
     let name_text = &scan.text[name.clone()];
     let value = Value::at(scan, start);
@@ -111,9 +142,7 @@ fn assigned(
         return (is_alone && !is_key && is_password_like(text))
             .then(|| next.report(scan, holds, Setting::Loose))?;
     }
-    if let Some(end) = user_and_password(scan, &name, start) {
-        return Some(end);
-    }
+
     let is_field = b"?&;".contains(&previous)
         || name_text.starts_with('-')
         || scan.byte(value.range.end) == b'&';
@@ -122,7 +151,13 @@ fn assigned(
     let setting = if is_tight && (is_field || !has_lower(name_text) && !is_argument) {
         Setting::Literal
     } else if stands_alone(scan, &name, value.range.end) {
-        Setting::Line
+        let is_variable =
+            !has_lower(name_text) && scan.byte(name.end) == b':' && !shape::is_code(text);
+        if is_variable {
+            Setting::Literal
+        } else {
+            Setting::Line
+        }
     } else {
         Setting::Loose
     };
@@ -166,9 +201,11 @@ fn take(scan: &mut Scan, at: usize, holds: Holds, setting: Setting) -> Option<us
     let start = value.range.start;
     let word = scan.forward(start, 10, is_token_byte);
     if holds == Holds::Cookie
-        && let Some(end) = cookies(scan, start)
+        && scan.text[value.range.clone()]
+            .trim_end_matches('=')
+            .contains('=')
     {
-        return Some(end);
+        return cookies(scan, start);
     }
     if holds != Holds::Password
         && scan.byte(word) == b' '
@@ -226,7 +263,12 @@ fn spaced(scan: &mut Scan, name: Range<usize>, holds: Holds, at: usize) -> Optio
     );
     let value = Value::at(scan, at);
     let is_last = scan.line_end(value.range.end) <= value.range.end + usize::from(value.is_quoted);
-    let is_netrc = listed("login machine", second_last) && (is_last || lead.contains("machine "));
+    let entry = &scan.lower[name.start.saturating_sub(120)..name.start];
+    let is_netrc = entry
+        .split_whitespace()
+        .nth_back(1)
+        .is_some_and(|word| listed("login machine", word))
+        && (is_last || entry.contains("machine "));
     let is_sql = scan.byte(at) == b'\''
         && (!has_lower(name_text)
             || listed("with encrypted login", last)

@@ -43,7 +43,8 @@ pub fn pgpass(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
         .bytes()
         .all(|b| b.is_ascii_hexdigit() || b == b':')
         && value.range.len() < 8;
-    (is_field(scan.before(keyword.start)) && !is_address)
+    let entry = scan.backward(keyword.start, 100, |b| is_field(b) || b == b':');
+    (is_field(scan.before(keyword.start)) && !is_address && !scan.text[entry..].starts_with("arn:"))
         .then(|| value.report(scan, Holds::Password, Setting::Literal))?
 }
 

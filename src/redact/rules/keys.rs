@@ -37,7 +37,7 @@ pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
         let start = headless_body(scan, scan.backward(label, 5, |b| b == b'-'))?;
         Some(scan.mask(start..end, PRIVATE_KEY))
     } else {
-        super::assignment::find(scan, keyword.end - 3..keyword.end)
+        None
     }
 }
 
@@ -99,8 +99,12 @@ fn body(scan: &mut Scan, start: usize) -> Option<usize> {
 /// Returns the start of the lines before a closing marker whose opening was cut off.
 fn headless_body(scan: &Scan, marker: usize) -> Option<usize> {
     let (mut at, mut start) = (marker, marker);
-    while at > 0 && start - at < GAP && !scan.text[at..].starts_with("KEY--") {
+    while at > 0 && start - at < GAP {
         let run = scan.backward(at, usize::MAX, is_key_byte);
+        // The search ends at an earlier marker, so that no line is read twice.
+        if scan.lower[..run].ends_with("private ") {
+            break;
+        }
         let text = &scan.text[run..at];
         let is_near =
             scan.text[at..start].matches('\n').count() <= if start == marker { 3 } else { 1 };

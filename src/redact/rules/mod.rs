@@ -19,15 +19,19 @@ use super::scan::Scan;
 /// Looks around a keyword, reports what it finds, and may say where to go on.
 type Rule = fn(&mut Scan, Range<usize>) -> Option<usize>;
 
-/// The keywords that wake a rule, in lower case. Up to 64 can be searched with vector instructions.
+/// The keywords that wake a rule, in lower case, and those of three bytes first.
 pub static KEYWORDS: &[(&str, Rule)] = &[
-    ("pass", assignment::find),
     ("pwd", assignment::find),
     ("_pw", assignment::find),
+    ("pw:", assignment::find),
+    ("pw=", assignment::find),
     ("psk", assignment::find),
+    ("key", assignment::find),
+    ("://", urls::find),
+    (":*:", files::pgpass),
+    ("pass", assignment::find),
     ("secret", assignment::find),
     ("token", assignment::find),
-    ("key", assignment::find),
     ("auth", assignment::find),
     ("cred", assignment::find),
     ("cookie", assignment::find),
@@ -39,7 +43,6 @@ pub static KEYWORDS: &[(&str, Rule)] = &[
     ("_pat=", assignment::find),
     ("private key", keys::find),
     ("private-lines:", keys::putty),
-    ("://", urls::find),
     ("@tcp(", urls::go_data_source),
     ("curl", commands::find),
     ("mysql", commands::find),
@@ -56,6 +59,5 @@ pub static KEYWORDS: &[(&str, Rule)] = &[
     ("identified ", files::sql),
     (":543", files::pgpass),
     (":6432:", files::pgpass),
-    (":*:", files::pgpass),
     ("kind: secret", files::kubernetes),
 ];

@@ -75,7 +75,8 @@ pub fn classify(name: &str) -> Option<Holds> {
         (!listed("oldpwd nopasswd", last) && !listed("no has is use ask show", before))
             .then_some(Holds::Password)?
     } else if listed("pass pw psk", last) {
-        let is_account = listed("db user admin root smtp mail ftp auth proxy wpa", before);
+        let is_account =
+            name == "pw" || listed("db user admin root smtp mail ftp auth proxy wpa", before);
         if is_account || !has_lower(name) && !before.is_empty() {
             Holds::Password
         } else {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::names::Holds;
+use super::value::{Setting, Value, is_secret};
 use super::vendor::is_harmless_id;
 use crate::redact::scan::Scan;
 use crate::redact::shape::{
@@ -10,8 +11,7 @@ use crate::redact::shape::{
 };
 
 /// Words that lead from a name to its value.
-const LINKS: &str =
-    "is was to be now as use using try with its it's remains still currently just = - -> => | :";
+const LINKS: &str = "is are was to be now as use using try with its it's remains still currently just = - -> => | : /";
 const WORDS_AHEAD: usize = 9;
 const TABLE_ROWS: usize = 100;
 
@@ -31,24 +31,35 @@ pub fn find(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize> 
     {
         return None;
     }
-    let is_password = holds == Holds::Password || holds == Holds::Secret;
+    let is_password = matches!(holds, Holds::Password | Holds::Secret)
+        || scan.lower[name.clone()].starts_with("cred");
+    if holds == Holds::Password
+        && let Some(end) = quoted_phrase(scan, name.end)
+    {
+        return Some(end);
+    }
     column(scan, &name, holds);
     let value = following(scan, name.end, is_password)
         .or_else(|| preceding(scan, name.start, is_password))?;
     Some(scan.report_strict(scan.range_of(value), holds.kind()))
 }
 
+/// Finds a password that only its quotes give away: `the password is "open sesame"`.
+fn quoted_phrase(scan: &mut Scan, name_end: usize) -> Option<usize> {
+    scan.ahead(name_end, 5).strip_prefix(" is ")?;
+    let value = Value::at(scan, name_end + 4);
+    let text = &scan.text[value.range.clone()];
+    let is_symbol = scan.before(value.range.start) == b'`' && shape::is_code(text);
+    (value.is_quoted && !is_symbol && is_secret(text, Holds::Password, Setting::Quoted))
+        .then(|| scan.report_strict(value.range, "password"))
+}
+
 /// Takes the quotes and the sentence's punctuation off a word.
 fn bare(word: &str) -> &str {
-    let word = word
-        .trim_end_matches(['.', ',', ';', ':', '?', ')', '\x7f'])
-        .trim_start_matches(['(', '\x7f']);
-    let word = word
-        .strip_prefix("**")
-        .and_then(|word| word.strip_suffix("**"))
-        .unwrap_or(word);
-    word.trim_matches(['"', '\'', '`', '\\'])
-        .trim_end_matches(['.', ','])
+    let word = word.trim_start_matches(['(', '*', '"', '\'', '`', '\\', '\x7f']);
+    word.trim_end_matches([
+        '.', ',', ';', ':', '?', ')', '*', '"', '\'', '`', '\\', '\x7f',
+    ])
 }
 
 fn is_value(word: &str, is_password: bool, is_linked: bool) -> bool {
@@ -76,7 +87,9 @@ fn is_chosen_password(word: &str) -> bool {
         && word.len() >= 7
         && !(is_hex(word) && word.len() <= 12)
         && !shape::words(word).next().is_some_and(|first| {
-            listed(TERMS, first) && word.len() < 20 && shape::roughness(word) < 50
+            listed(TERMS, first)
+                && word.len() < 20
+                && (shape::roughness(word) < 50 || !is_mixed_case(word))
         })
         && (shape::is_random(word, 8) || !word.contains(['_', '=', '/', ':', '(', '`', '"']))
         && !word.split_once('-').is_some_and(|(_, number)| {
@@ -89,7 +102,7 @@ fn is_chosen_password(word: &str) -> bool {
 
 /// Reads on from the name: "the password for staging is X".
 fn following<'t>(scan: &Scan<'t, '_>, from: usize, is_password: bool) -> Option<&'t str> {
-    let mut end = scan.forward(from, 200, |b| b != b'\n');
+    let mut end = scan.line_end(from);
     if scan.before(end) == b':' {
         let next = scan.forward(end, 16, |b| b.is_ascii_whitespace() || b == b'`');
         let word = scan.forward(next, 200, |b| b > b' ');
@@ -125,8 +138,9 @@ fn following<'t>(scan: &Scan<'t, '_>, from: usize, is_password: bool) -> Option<
 
 /// Reads back from the name: "use X as the password".
 fn preceding<'t>(scan: &Scan<'t, '_>, name: usize, is_password: bool) -> Option<&'t str> {
-    let start = scan.backward(name, 120, |b| b != b'\n');
-    let mut words = scan.text[start..name].rsplit(' ').skip(1);
+    let mut words = scan.text[name.saturating_sub(120)..name]
+        .rsplit([' ', '\n'])
+        .skip(1);
     words
         .by_ref()
         .take(3)

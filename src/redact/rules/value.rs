@@ -159,7 +159,16 @@ pub fn is_secret(value: &str, holds: Holds, setting: Setting) -> bool {
                     < 2
         }
     };
+    let is_constant = || value.contains('_') && !has_lower(value) && shape::roughness(value) < 30;
+    let is_version = || {
+        value.contains('.')
+            && value
+                .bytes()
+                .all(|b| b.is_ascii_digit() || b".^~".contains(&b))
+    };
     is_candidate
+        && !is_constant()
+        && !is_version()
         && !shape::is_placeholder(value)
         && !shape::is_location(value)
         && (is_literal || !shape::is_code(value))
@@ -181,7 +190,8 @@ fn is_token(value: &str, is_literal: bool) -> bool {
 fn is_password(value: &str, setting: Setting) -> bool {
     const MENTIONS: &str = "password passwords passwd pwd pass passphrase pw secret secrets token key credential credentials";
     const CODE: &str = "any args auth bool boolean bytes char config data default error input int new not \
-        number object option options prompt result self text this unknown user value varchar void await";
+        number object option options prompt result self text this unknown user value varchar void await \
+        incorrect invalid missing wrong hashed changed expired updated encrypted";
     let mentions = || words(value).any(|word| listed(MENTIONS, word));
     if value.len() < 3 || value.starts_with(['=', ' ']) && !is_password_like(value) {
         return false;
@@ -194,6 +204,12 @@ fn is_password(value: &str, setting: Setting) -> bool {
                 word,
             )
         });
+        if value.contains(['#', '$', '@', '^', '&'])
+            && is_password_like(&value.replace(' ', ""))
+            && value.matches(' ').count() < 3
+        {
+            return true;
+        }
         return !mentions() && !is_sentence && !value.contains(['+', ',', ':', '(', '\x7f']);
     }
     let is_identifier = value.bytes().all(is_word_byte);

@@ -12,12 +12,15 @@ use crate::redact::shape::{
 /// How much of a body is judged. The rest is only measured, once it has passed.
 const JUDGED: usize = 128;
 
-/// Each prefix with its row of the table, by first byte, and longest first.
-static PREFIXES: LazyLock<[Vec<(&str, usize)>; 128]> = LazyLock::new(|| {
-    let mut prefixes = [const { Vec::new() }; 128];
+/// The shortest token that is recognised without a listed prefix.
+const SHORTEST_UNLISTED: usize = 26;
+
+/// Each prefix with its row of the table, filed by its first bytes, and longest first.
+static PREFIXES: LazyLock<[Vec<(&str, usize)>; 256]> = LazyLock::new(|| {
+    let mut prefixes = [const { Vec::new() }; 256];
     for (row, issuer) in ISSUERS.iter().enumerate() {
         for prefix in issuer.1.split(' ') {
-            prefixes[usize::from(prefix.as_bytes()[0])].push((prefix, row));
+            prefixes[slot(prefix)].push((prefix, row));
         }
     }
     for list in &mut prefixes {
@@ -26,6 +29,13 @@ static PREFIXES: LazyLock<[Vec<(&str, usize)>; 128]> = LazyLock::new(|| {
     prefixes
 });
 
+fn slot(text: &str) -> usize {
+    text.bytes()
+        .take(2)
+        .fold(0_u8, |slot, b| slot.wrapping_mul(37).wrapping_add(b))
+        .into()
+}
+
 /// Tries each word's start in a run, and returns the end of the last token.
 pub fn find(scan: &mut Scan, run: Range<usize>) -> usize {
     let (mut at, mut last) = (run.start, 0);
@@ -33,7 +43,8 @@ pub fn find(scan: &mut Scan, run: Range<usize>) -> usize {
         let start = at + glued_escape(scan, at);
         let found = known(scan, start).or_else(|| {
             let is_inside = start == at && is_token_byte(scan.before(at));
-            (!is_inside).then(|| by_build(scan, start).or_else(|| unknown(scan, start)))?
+            (!is_inside && start + SHORTEST_UNLISTED <= run.end)
+                .then(|| by_build(scan, start).or_else(|| unknown(scan, start)))?
         });
         last = found.unwrap_or(last);
         at = scan.forward(at.max(last), usize::MAX, |b| b.is_ascii_alphanumeric()) + 1;
@@ -72,11 +83,10 @@ fn body_end(scan: &Scan, start: usize, body: Body, limit: usize) -> usize {
 
 fn known(scan: &mut Scan, at: usize) -> Option<usize> {
     let rest = &scan.text[at..];
-    let second = scan.byte(at + 1);
-    let mut candidates = PREFIXES[usize::from(scan.byte(at))].iter();
-    let (prefix, row) = candidates.find(|(prefix, row)| {
-        prefix.as_bytes()[1] == second && rest.starts_with(prefix) && fits(scan, at, prefix, *row)
-    })?;
+
+    let mut candidates = PREFIXES[slot(rest)].iter();
+    let (prefix, row) = candidates
+        .find(|(prefix, row)| rest.starts_with(prefix) && fits(scan, at, prefix, *row))?;
     let (kind, _, body, _) = ISSUERS[*row];
     let start = at + prefix.len();
     let end = body_end(scan, start, body, usize::MAX);
@@ -121,8 +131,10 @@ fn fits(scan: &Scan, at: usize, prefix: &str, row: usize) -> bool {
         }
         _ if is_weak => {
             let continues = b"+/".contains(&scan.byte(start + value.len())) && body != Body::Base64;
+            let is_sparse = value.matches('A').count() * 3 > value.len();
             !in_data
                 && !continues
+                && !is_sparse
                 && is_random(value, 0)
                 && (prefix.len() > 3 || shortest > 60 || value.len() < shortest + 4)
         }
@@ -146,6 +158,11 @@ fn fits(scan: &Scan, at: usize, prefix: &str, row: usize) -> bool {
 
 /// Finds the tokens whose mark is not at their start.
 fn by_build(scan: &mut Scan, at: usize) -> Option<usize> {
+    // Each of these starts with a few random characters, which words are quickly seen not to be.
+    let first = scan.text.get(at..at + 12)?;
+    if !has_digit(first) && roughness(first) < 25 {
+        return None;
+    }
     let end = scan.forward(at, 200, |b| is_token_byte(b) || b == b'.' || b == b'~');
     let token = scan.text[at..end].trim_end_matches('.');
     if token.len() < 32 || !has_digit(token) && !is_random(token, 0) {
@@ -189,7 +206,7 @@ fn by_build(scan: &mut Scan, at: usize) -> Option<usize> {
 /// Finds an unlisted issuer's token: a short prefix before a long random body.
 fn unknown(scan: &mut Scan, at: usize) -> Option<usize> {
     let token = &scan.text[at..scan.forward(at, JUDGED, is_token_byte)];
-    if token.len() < 26 || !scan.byte(at).is_ascii_alphabetic() {
+    if token.len() < SHORTEST_UNLISTED || !scan.byte(at).is_ascii_alphabetic() {
         return None;
     }
     let is_label = |part: &&str| (1..=10).contains(&part.len()) && !is_mixed_case(part);

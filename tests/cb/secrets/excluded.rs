@@ -49,6 +49,8 @@ fn an_excluded_file_is_withheld_whichever_tool_printed_it() {
         "cd secrets && cat x",
         "cat .en*",
         "cat secrets/*",
+        "cd secrets; rg A",
+        "cat .env | xxd; make",
         "git show HEAD:.env",
         "python3 -c \"print(open('.env').read())\"",
         "cat .env | grep A | head",

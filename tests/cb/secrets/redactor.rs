@@ -161,6 +161,15 @@ fn json_is_masked_by_key_and_stays_valid() {
 }
 
 #[test]
+fn each_closing_marker_takes_only_its_own_lines() {
+    let part = format!("{}\n-----END PRIVATE KEY\n", random(11, 64));
+    assert_eq!(
+        at(Level::Standard, &part.repeat(3)),
+        "[REDACTED:private-key]\n".repeat(3)
+    );
+}
+
+#[test]
 fn any_text_is_accepted() {
     let (body, long) = (random(9, 24), random(10, 70));
     let mut pieces: Vec<_> = "password·token·key·Cookie·auth·=·:·: · · ·\n·\"·'·\\·\\n·(·)·,·|·é·\x1b·[·%·%3D·://·@·/·.·-·--·ghp_·eyJ·curl -u·mysql -p·zip ·\

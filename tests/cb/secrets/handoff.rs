@@ -1,0 +1,139 @@
+//! What reaches the next agent, through `cb continue --preview`.
+
+use std::fs;
+use std::path::Path;
+
+use context_bridge::redact::{Level, Redactor};
+use fastrand::Rng;
+
+use super::generator::{Generator, Sample};
+use crate::support::claude::Claude;
+use crate::support::{Sandbox, assert_has};
+
+type Tier = fn(&mut Generator) -> Vec<Sample>;
+
+/// Each tier, and the percentage of it that must be masked.
+const TIERS: [(&str, Tier, usize); 5] = [
+    ("vendor", Generator::vendor, 99),
+    ("context", Generator::context, 95),
+    ("key", Generator::key, 100),
+    ("encoded", Generator::encoded, 90),
+    ("prose", Generator::prose, 75),
+];
+
+/// Types each sample as a message, and returns what became of each.
+fn handed_over(samples: &[Sample]) -> Vec<String> {
+    let sandbox = Sandbox::new();
+    let mut session = Claude::new(&sandbox, "secrets");
+    for (index, sample) in samples.iter().enumerate() {
+        session.user(&format!(
+            "Case {index} opens\n{}\nCase {index} closes",
+            sample.text
+        ));
+    }
+    let handoff = sandbox.handoff(&["--budget", "200000"]);
+    let case = |index| {
+        let (before, _) = handoff
+            .rsplit_once(&format!("Case {index} closes"))
+            .expect("no message is dropped");
+        before
+            .rsplit_once(&format!("Case {index} opens"))
+            .unwrap()
+            .1
+            .to_owned()
+    };
+    (0..samples.len()).map(case).collect()
+}
+
+fn assert_share(name: &str, samples: &[Sample], percent: usize, failed: Vec<&String>) {
+    let passed = samples.len() - failed.len();
+    println!("{name}: {passed} of {}; not {failed:#?}", samples.len());
+    assert!(passed * 100 >= samples.len() * percent, "{name}");
+}
+
+fn generate(tier: Tier) -> Vec<Sample> {
+    (0..5)
+        .flat_map(|seed| tier(&mut Generator(Rng::with_seed(seed))))
+        .collect()
+}
+
+#[test]
+fn each_tier_is_masked() {
+    for (name, tier, percent) in TIERS {
+        let samples = generate(tier);
+        let outputs = handed_over(&samples);
+        let leaked = samples
+            .iter()
+            .zip(&outputs)
+            .filter(|(sample, output)| sample.leaks_into(output));
+        assert_share(
+            name,
+            &samples,
+            percent,
+            leaked.map(|(_, output)| output).collect(),
+        );
+    }
+}
+
+#[test]
+fn look_alikes_survive() {
+    let samples = generate(Generator::harmless);
+    let outputs = handed_over(&samples);
+    let damaged = samples
+        .iter()
+        .zip(&outputs)
+        .filter(|(sample, output)| !sample.text.lines().all(|line| output.contains(line)));
+    assert_share(
+        "harmless",
+        &samples,
+        98,
+        damaged.map(|(_, output)| output).collect(),
+    );
+}
+
+#[test]
+fn redacting_twice_changes_nothing() {
+    let redactor = Redactor::new(Level::Strict, Vec::new());
+    for sample in TIERS.into_iter().flat_map(|(_, tier, _)| generate(tier)) {
+        let once = redactor.text(&sample.text);
+        assert_eq!(redactor.text(&once), once);
+    }
+}
+
+fn stored_bytes(folder: &Path) -> Vec<u8> {
+    let paths = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .flat_map(|path| {
+            if path.is_dir() {
+                stored_bytes(&path)
+            } else {
+                fs::read(path).unwrap()
+            }
+        })
+        .collect()
+}
+
+#[test]
+fn a_value_from_an_excluded_file_is_masked_earlier_too_and_the_file_is_not_stored() {
+    let mut generator = Generator(Rng::with_seed(1));
+    let (spoken, unspoken) = (generator.fill("‹a24›"), generator.fill("‹a24›"));
+    let sandbox = Sandbox::new();
+    let file = format!(
+        "ONE={}\nTWO={}\nDB_PASSWORD=postgres\n",
+        spoken.text, unspoken.text
+    );
+    Claude::new(&sandbox, "follow")
+        .user(&format!("Why does postgres refuse {} today?", spoken.text))
+        .shell("cat .env", 0, &file)
+        .read(".env", &file)
+        .say("Looking.");
+    let handoff = sandbox.handoff(&[]);
+    assert_has(
+        &handoff,
+        &["Why does postgres refuse [REDACTED:secret] today?"],
+    );
+    assert!(!spoken.leaks_into(&handoff) && !unspoken.leaks_into(&handoff));
+    assert!(!unspoken.leaks_into(&String::from_utf8_lossy(&stored_bytes(&sandbox.data_dir()))));
+}
