@@ -213,7 +213,7 @@ pub fn is_placeholder(value: &str) -> bool {
     if value.trim_matches(filler).is_empty()
         || is_variable
         || listed(EMPTY, value)
-        || ["[REDACTED", "xxxxx", "XXXXX", "****"]
+        || [super::MASK_OPEN, "xxxxx", "XXXXX", "****"]
             .iter()
             .any(|part| value.contains(part))
         || value.len() <= 3 && value.starts_with(['%', '\\'])

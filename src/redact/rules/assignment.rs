@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::names::{Holds, classify};
 use super::value::{Setting, Value};
 use super::{commands, prose, vendor};
+use crate::redact::MASK_OPEN;
 use crate::redact::scan::Scan;
 use crate::redact::shape::{
     self, has_lower, is_password_like, is_token_byte, is_word_byte, listed,
@@ -22,7 +23,7 @@ pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
     if is_member
         || is_in_arn
         || is_token_byte(scan.byte(end))
-        || scan.text[..start].ends_with("[REDACTED:")
+        || scan.text[..start].ends_with(MASK_OPEN)
     {
         return Some(end);
     }

@@ -78,7 +78,7 @@ pub fn kubernetes(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
         {
             let value = Value::at(scan, scan.range_of(rest).start);
             let text = &scan.text[value.range.clone()];
-            if text.len() >= 6 && !is_placeholder(text) && !text.contains("[REDACTED") {
+            if text.len() >= 6 && !is_placeholder(text) {
                 scan.report(value.whole(scan), "secret");
             }
         }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::names::Holds;
 use super::value::{Setting, Value, is_secret};
 use super::vendor::is_harmless_id;
+use crate::redact::MASK_OPEN;
 use crate::redact::scan::Scan;
 use crate::redact::shape::{
     self, has_digit, is_hex, is_mixed_case, is_opaque, is_password_like, listed,
@@ -116,7 +117,8 @@ fn following<'t>(scan: &Scan<'t, '_>, from: usize, is_password: bool) -> Option<
         .take(WORDS_AHEAD)
         .enumerate()
     {
-        if previous.ends_with(['.', ';']) {
+        // A mask is the value, found earlier: redacting again must not take the next word.
+        if previous.ends_with(['.', ';']) || previous.contains(MASK_OPEN) {
             break;
         }
         if word.len() >= 7 {
