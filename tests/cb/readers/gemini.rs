@@ -327,3 +327,30 @@ fn an_older_file_is_found_by_its_hash_and_not_doubled_when_resumed() {
     assert_eq!(events(&sandbox, ID), expected);
     assert_eq!(titles(&sandbox), ["A fix"]);
 }
+
+#[test]
+fn an_interrupt_is_neither_an_error_nor_a_reply() {
+    let cancelled = |output| {
+        tool(
+            "m1",
+            "run_shell_command",
+            json!({"command": "sleep 9"}),
+            "cancelled",
+            output,
+        )
+    };
+    let records = [
+        user("u1", &["Wait"]),
+        cancelled(""),
+        message("i1", "info", "Request cancelled.".into()),
+        cancelled("[Operation Cancelled] Reason: Operation cancelled by user"),
+        model(
+            "m2",
+            "[The previous response was interrupted before it completed.]",
+        ),
+    ];
+    assert_eq!(
+        read(&records),
+        ["user: Wait", "interrupted: The user interrupted the turn."]
+    );
+}

@@ -15,6 +15,8 @@ use crate::event::{Channel, Payload, StopReason};
 /// The reply that Gemini CLI puts after a compaction's summary, which has no other mark.
 const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
 
+/// What Gemini CLI writes in the model's name to close a turn that was cut off.
+const INTERRUPTED: &str = "[The previous response was interrupted";
 /// More prompts than this never outlast a compaction in practice.
 const REMEMBERED_PROMPTS: usize = 32;
 
@@ -167,6 +169,8 @@ impl<const IS_NESTED: bool> Chat<IS_NESTED> {
                 let (content, calls) = (text::of(entry.content), entry.tool_calls);
                 if content == ACKNOWLEDGEMENT {
                     return self.compacted(record, stage, sink);
+                } else if content.starts_with(INTERRUPTED) {
+                    return;
                 }
                 if !content.trim().is_empty() {
                     sink.event(record, Payload::reply(&content));

@@ -67,8 +67,14 @@ impl Call<'_> {
             return record_events(sink, record, events);
         }
         let action = self.action();
-        if self.status == "cancelled" && text.contains("User denied") {
-            return record_refusal(sink, record, &action, None);
+        if self.status == "cancelled" {
+            if text.contains("User denied") {
+                return record_refusal(sink, record, &action, None);
+            }
+            // It has no result of its own, so it stays a call that never finished.
+            if text.is_empty() || text.starts_with("[Operation Cancelled]") {
+                return sink.call(id, action);
+            }
         }
         let (text, exit_code) = match action {
             Action::Shell { .. } if self.status != "cancelled" => command_output(text, failed),
