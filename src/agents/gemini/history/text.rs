@@ -9,11 +9,12 @@ use crate::agents::{Content, envelope};
 pub const SNAPSHOT: &str = "<state_snapshot>";
 const REFERENCED_FILES: &str = "--- Content from referenced files ---";
 
-const INJECTED: [&str; 9] = [
+const INJECTED: [&str; 10] = [
     "<session_context>",
     "<loaded_context>",
     "<hook_context>",
     "<background_output>",
+    "[Continuing from previous AI thoughts",
     "This is the Gemini CLI. We are setting up the context",
     "Here is the user's editor context",
     "Here is a summary of changes in the user's editor context",
