@@ -1,6 +1,20 @@
 //! What a test or build command's output says happened.
 
+mod diagnostics;
+mod findings;
+mod identity;
+mod invocation;
+mod pipeline;
+mod runners;
+mod verdict;
+
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
+
+use self::findings::Line;
+pub use self::identity::{covers, identity};
+use self::pipeline::Pipeline;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,11 +50,18 @@ pub struct Report {
 }
 
 /// Reads a command's result. Gives `None` if it ran neither tests nor a build.
-pub fn report(_command: &str, _exit_code: Option<i32>, _output: &str) -> Option<Report> {
-    None
-}
-
-/// Returns the part of a command line that says what was checked, so that reruns compare equal.
-pub fn identity(command: &str) -> String {
-    command.to_owned()
+pub fn report(command: &str, exit_code: Option<i32>, output: &str) -> Option<Report> {
+    let pipeline = Pipeline::parse(command);
+    if pipeline.runs.is_empty() {
+        return None;
+    }
+    let plain = match output.contains('\x1b') {
+        true => Cow::Owned(anstream::adapter::strip_str(output).to_string()),
+        false => Cow::Borrowed(output),
+    };
+    verdict::decide(
+        &pipeline,
+        exit_code,
+        &Line::split(&plain, pipeline.numbered),
+    )
 }

@@ -1,0 +1,313 @@
+//! Tells whether two command lines check the same thing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::pipeline::{Pipeline, Run};
+
+/// Options that change only how a run is shown or scheduled. Those that end in `=` take a value.
+const PRESENTATION: &[&str] = &[
+    "--",
+    "-q",
+    "-qq",
+    "-v",
+    "-vv",
+    "-vvv",
+    "-s",
+    "-x",
+    "-xq",
+    "-xv",
+    "-xvs",
+    "-sv",
+    "-vs",
+    "-ra",
+    "-rA",
+    "-rf",
+    "-B",
+    "-ntp",
+    "--quiet",
+    "--verbose",
+    "--silent",
+    "--nocapture",
+    "--no-capture",
+    "--show-output",
+    "--no-fail-fast",
+    "--no-header",
+    "--no-color",
+    "--disable-warnings",
+    "--exitfirst",
+    "--failfast",
+    "-failfast",
+    "--bail",
+    "--ci",
+    "--run",
+    "--runInBand",
+    "--no-daemon",
+    "--info",
+    "--stacktrace",
+    "--batch-mode",
+    "--nologo",
+    "--no-restore",
+    "--no-build",
+    "--pretty",
+    "--color",
+    "--tb=",
+    "--maxfail=",
+    "--durations=",
+    "--reporter=",
+    "--test-reporter=",
+    "--format=",
+    "--message-format=",
+    "--output-format=",
+    "--console=",
+    "--verbosity=",
+    "--logger=",
+    "--test-threads=",
+    "--jobs=",
+    "-j=",
+    "-n=",
+    "-count=",
+    "-timeout=",
+    "--timeout=",
+    "--watch=",
+    "--watchAll=",
+];
+/// Options that pick some of the tests.
+const FILTERS: &[&str] = &[
+    "-k=",
+    "-m=",
+    "-t=",
+    "-e=",
+    "-E=",
+    "-p=",
+    "-run=",
+    "-skip=",
+    "-Dtest=",
+    "--package=",
+    "--test=",
+    "--tests=",
+    "--bin=",
+    "--skip=",
+    "--filter=",
+    "--example=",
+    "--testNamePattern=",
+    "--testPathPattern=",
+    "--testPathPatterns=",
+    "--test-name-pattern=",
+    "--grep=",
+    "--deselect=",
+    "--ignore=",
+    "--exclude=",
+    "--lib",
+    "--doc",
+    "--exact",
+    "--lf",
+    "--last-failed",
+    "--only-failures",
+];
+/// Other options that take a value.
+const SETTINGS: &[&str] = &[
+    "--features=",
+    "-F=",
+    "--target=",
+    "--manifest-path=",
+    "--profile=",
+    "--config=",
+    "-c=",
+    "-C=",
+    "-f=",
+    "-D=",
+    "-tags=",
+    "-pl=",
+    "--prefix=",
+    "--project=",
+    "--cwd=",
+    "--dir=",
+];
+/// Options that add to what a plain run checks.
+const WIDENING: &[&str] = &[
+    "--workspace",
+    "--all",
+    "--all-features",
+    "--include-ignored",
+    "-race",
+];
+const PRESENTATION_VARIABLES: &[&str] = &[
+    "RUST_BACKTRACE",
+    "RUST_LOG",
+    "CARGO_TERM_",
+    "NO_COLOR",
+    "FORCE_COLOR",
+    "CI=",
+    "TERM=",
+    "PYTHONUNBUFFERED",
+    "PYTHONDONTWRITEBYTECODE",
+];
+
+/// Returns the part of a command line that says what was checked, so that reruns compare equal.
+pub fn identity(command: &str) -> String {
+    let pipeline = Pipeline::parse(command);
+    let runs: Vec<_> = checks(&pipeline)
+        .map(|run| Scope::of(run).render())
+        .collect();
+    if runs.is_empty() {
+        command.trim().to_owned()
+    } else {
+        runs.join("; ")
+    }
+}
+
+/// Tells whether `later` checks everything that `earlier` did, as a whole suite does for one test.
+pub fn covers(later: &str, earlier: &str) -> bool {
+    let (wide, narrow) = (Pipeline::parse(later), Pipeline::parse(earlier));
+    let wide: Vec<_> = checks(&wide).map(Scope::of).collect();
+    let is_covered = |scope: Scope| wide.iter().any(|wide| wide.covers(&scope));
+    later == earlier || (!narrow.runs.is_empty() && checks(&narrow).map(Scope::of).all(is_covered))
+}
+
+pub(super) fn picks_tests(run: &Run) -> bool {
+    let scope = Scope::of(run);
+    scope.operands.iter().any(|it| !it.ends_with("..."))
+        || scope.filters.keys().any(|it| !is_package(it))
+}
+
+/// Yields the runs, without the scripts that only prepare for a known check.
+fn checks(pipeline: &Pipeline) -> impl Iterator<Item = &Run> {
+    let is_known = |run: &Run| run.invocation.check.is_some();
+    let any_known = pipeline.runs.iter().any(is_known);
+    pipeline
+        .runs
+        .iter()
+        .filter(move |run| is_known(run) || !any_known)
+}
+
+fn is_package(option: &str) -> bool {
+    matches!(option, "-p" | "--package")
+}
+
+struct Scope<'a> {
+    run: &'a Run,
+    /// Paths and test names.
+    operands: BTreeSet<&'a str>,
+    filters: BTreeMap<&'a str, BTreeSet<&'a str>>,
+    settings: BTreeSet<String>,
+}
+
+impl<'a> Scope<'a> {
+    fn of(run: &'a Run) -> Self {
+        let matters = |it: &&String| {
+            !PRESENTATION_VARIABLES
+                .iter()
+                .any(|name| it.starts_with(name))
+        };
+        let settings = run.variables.iter().filter(matters).cloned().collect();
+        let mut scope = Self {
+            run,
+            operands: BTreeSet::new(),
+            filters: BTreeMap::new(),
+            settings,
+        };
+        let mut words = run
+            .invocation
+            .arguments
+            .iter()
+            .map(String::as_str)
+            .peekable();
+        while let Some(word) = words.next() {
+            if !word.starts_with('-') {
+                scope
+                    .operands
+                    .insert(word.trim_start_matches("./").trim_end_matches('/'));
+                continue;
+            }
+            let (option, attached) = word
+                .split_once('=')
+                .map_or((word, None), |(option, value)| (option, Some(value)));
+            // Tells whether a table holds the option, and if so whether it takes a value.
+            let find = |table: &[&str]| {
+                table
+                    .iter()
+                    .find(|it| it.trim_end_matches('=') == option)
+                    .map(|it| it.ends_with('='))
+            };
+            let (presentation, filter) = match (run.invocation.tool.as_str(), option) {
+                ("node", "--test") => (Some(false), None),
+                (tool, "-x") if tool.starts_with("gradle") => (None, Some(true)),
+                ("unittest", "-s") => (None, Some(true)),
+                _ => (find(PRESENTATION), find(FILTERS)),
+            };
+            let takes_value = presentation.or(filter).or(find(SETTINGS)) == Some(true);
+            let is_colour =
+                |next: &str| option == "--color" && matches!(next, "always" | "never" | "auto");
+            let value = attached.or_else(|| {
+                words.next_if(|next| (takes_value && !next.starts_with('-')) || is_colour(next))
+            });
+            if filter.is_some() {
+                scope.filters.entry(option).or_default().extend(value);
+            } else if presentation.is_none() {
+                scope
+                    .settings
+                    .insert(value.map_or(option.to_owned(), |value| format!("{option}={value}")));
+            }
+        }
+        scope
+    }
+
+    fn render(&self) -> String {
+        let mut words = vec![self.run.invocation.tool.clone()];
+        if !self.run.folder.is_empty() {
+            words.insert(0, format!("cd {} &&", self.run.folder));
+        }
+        words.extend(self.settings.iter().cloned());
+        for (option, values) in &self.filters {
+            words.push((*option).to_owned());
+            words.extend(values.iter().map(|value| format!("'{value}'")));
+        }
+        words.extend(self.operands.iter().map(|&operand| operand.to_owned()));
+        words.join(" ")
+    }
+
+    fn covers(&self, other: &Self) -> bool {
+        let tool = &self.run.invocation.tool;
+        // A plain `cargo test` may run the root package alone.
+        let reaches = |option: &&str| {
+            !is_package(option)
+                || self.filters.contains_key(option)
+                || self.settings.contains("--workspace")
+                || self.settings.contains("--all")
+        };
+        *tool == other.run.invocation.tool
+            && self.run.folder == other.run.folder
+            && other.settings.is_subset(&self.settings)
+            && self
+                .settings
+                .difference(&other.settings)
+                .all(|it| WIDENING.contains(&it.as_str()))
+            && self
+                .filters
+                .iter()
+                .all(|(option, values)| other.filters.get(option) == Some(values))
+            && (!tool.starts_with("cargo") || other.filters.keys().all(reaches))
+            && self.covers_operands(other)
+    }
+
+    fn covers_operands(&self, other: &Self) -> bool {
+        // Go takes a package without those below it, unless its path ends in `...`.
+        let is_go = self.run.invocation.tool.starts_with("go ");
+        let holds = |wide: &str, narrow: &str| match wide.strip_suffix("...") {
+            Some(folder) => format!("{narrow}/").starts_with(folder),
+            None if is_go => wide == narrow,
+            None => {
+                wide == "."
+                    || narrow
+                        .strip_prefix(wide)
+                        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '[']))
+            }
+        };
+        let is_held = |narrow: &str| self.operands.iter().any(|wide| holds(wide, narrow));
+        match (self.operands.is_empty(), other.operands.is_empty()) {
+            (true, none) => none || !is_go,
+            (false, true) => is_held("."),
+            (false, false) => other.operands.iter().all(|narrow| is_held(narrow)),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! What a whole command line does with its checks' exit codes and output.
+
+use super::Check;
+use super::invocation::Invocation;
+use crate::shell::{self, Command, Redirect};
+
+/// Programs that show text, which may be the log of some earlier run.
+pub const PRINTERS: &[&str] = &[
+    "cat", "tail", "head", "grep", "egrep", "rg", "sed", "awk", "less", "bat",
+];
+
+#[derive(Debug)]
+pub struct Run {
+    pub invocation: Invocation,
+    /// The folders entered before it.
+    pub folder: String,
+    /// The variables set for it.
+    pub variables: Vec<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Pipeline {
+    pub runs: Vec<Run>,
+    /// Whether exit code 0 means that the checks succeeded.
+    pub shows_success: bool,
+    /// Whether any other exit code comes from a check.
+    pub shows_failure: bool,
+    /// The most lines that a `head` lets through.
+    pub head: Option<usize>,
+    pub tail: Option<usize>,
+    /// Whether lines were picked by their text, or sent elsewhere.
+    pub filtered: bool,
+    /// Whether a filter may have dropped the news of a failure while keeping that of a success.
+    pub hides_failures: bool,
+    /// Whether `grep -n` numbered the lines.
+    pub numbered: bool,
+    /// Whether it also shows files that its checks did not write.
+    pub shows_other_text: bool,
+}
+
+impl Pipeline {
+    pub fn parse(line: &str) -> Self {
+        let commands = shell::split(line);
+        let mut pipeline = Self::default();
+        let mut folder = String::new();
+        let mut logs: Vec<&String> = Vec::new();
+        // Whether the command before pipes into this one, and whether that is a check's output.
+        let (mut piped, mut carrying) = (false, false);
+        let (mut ends_with_check, mut check_is_piped) = (false, false);
+        for command in &commands {
+            let fed = piped && carrying;
+            let program = command.program();
+            let reads_log = command.arguments().iter().any(|word| logs.contains(&word));
+            carrying = fed || reads_log;
+            ends_with_check &= fed;
+            if let Some(invocation) = Invocation::parse(&command.words) {
+                let variables = command
+                    .prefix
+                    .iter()
+                    .filter(|word| word.contains('=') && !word.starts_with('-'));
+                pipeline.runs.push(Run {
+                    invocation,
+                    folder: folder.clone(),
+                    variables: variables.cloned().collect(),
+                });
+                for redirect in &command.redirects {
+                    if let Redirect::Write(path) | Redirect::WriteOther(path) = redirect {
+                        logs.push(path);
+                        pipeline.filtered = true;
+                    }
+                }
+                (carrying, ends_with_check) = (true, !command.substituted);
+                check_is_piped |= command.piped;
+            } else if matches!(program, "cd" | "pushd") {
+                enter(
+                    &mut folder,
+                    command.arguments().last().map_or("~", String::as_str),
+                );
+            } else if fed && program == "tee" {
+                logs.extend(command.arguments());
+            } else if carrying {
+                pipeline.add_filter(command, fed);
+            } else if !piped {
+                pipeline.shows_other_text |=
+                    PRINTERS.contains(&program) && command.redirects.is_empty();
+            }
+            piped = command.piped;
+        }
+        if pipeline.runs.is_empty() {
+            return pipeline;
+        }
+        let pipe_hides = check_is_piped && !line.contains("pipefail");
+        let in_background = line.trim_end().ends_with('&');
+        let only_ands = !line.trim().contains([';', '\n', '|']) && !line.contains(" & ");
+        let trusted = !pipe_hides && !in_background;
+        pipeline.shows_success = trusted && (ends_with_check || only_ands);
+        // Under `pipefail`, `grep` and `head` have failures of their own to report.
+        let filter_may_fail = check_is_piped && (pipeline.filtered || pipeline.head.is_some());
+        pipeline.shows_failure = trusted && ends_with_check && !filter_may_fail;
+        pipeline
+    }
+
+    pub fn runs_a(&self, check: Check) -> bool {
+        self.runs
+            .iter()
+            .any(|run| run.invocation.check == Some(check))
+    }
+
+    fn add_filter(&mut self, command: &Command, fed: bool) {
+        let arguments = command.arguments();
+        let has_flag = |flag| {
+            arguments
+                .iter()
+                .any(|it| it.starts_with('-') && !it.starts_with("--") && it.contains(flag))
+        };
+        let number = |word: &String| word.trim_start_matches(['-', 'n']).parse().ok();
+        let lines = arguments.iter().find_map(number).unwrap_or(10);
+        // A limit in bytes may have cut any number of lines.
+        let lines = if has_flag('c') { 0 } else { lines };
+        match command.program() {
+            "cat" => {}
+            "head" => self.head = Some(lines),
+            "tail" => self.tail = Some(lines),
+            "grep" | "egrep" | "rg" => {
+                let pattern = arguments.join(" ").to_lowercase();
+                let matches_failures = ["fail", "result", "passed"]
+                    .iter()
+                    .any(|it| pattern.contains(it));
+                self.hides_failures |= matches_failures == has_flag('v');
+                self.numbered |= has_flag('n');
+                self.filtered = true;
+            }
+            program if fed || PRINTERS.contains(&program) => {
+                (self.filtered, self.hides_failures) = (true, true)
+            }
+            _ => {}
+        }
+    }
+}
+
+fn enter(folder: &mut String, path: &str) {
+    if path.starts_with(['/', '~']) {
+        folder.clear();
+        folder.push_str(if path.starts_with('/') { "/" } else { "" });
+    }
+    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        if part == ".." && !folder.is_empty() && !folder.ends_with("..") {
+            folder.truncate(folder.rfind('/').unwrap_or(0));
+        } else {
+            folder.push_str(if folder.is_empty() || folder == "/" {
+                ""
+            } else {
+                "/"
+            });
+            folder.push_str(part);
+        }
+    }
+}
