@@ -5,12 +5,16 @@
 // Doors: they parse, call and print.
 pub mod cli;
 pub mod mcp;
+pub mod tui;
 
 // Across features: they compose features, and own no storage.
 pub mod demo;
+pub mod doctor;
 pub mod export;
 pub mod find;
 pub mod handoff;
+pub mod hooks;
+pub mod integrate;
 
 // Features.
 pub mod agents;

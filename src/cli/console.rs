@@ -91,7 +91,7 @@ impl Console {
     }
 
     /// Asks on the terminal, and returns the line that is typed.
-    pub fn ask(&self, question: &Redacted) -> Result<String> {
+    fn ask(&self, question: &Redacted) -> Result<String> {
         let mut answer = String::new();
         write!(anstream::stderr(), "{question} ")
             .and_then(|()| io::stdin().read_line(&mut answer))

@@ -19,7 +19,7 @@ use crate::safe;
 pub struct Args {
     /// The session to continue: its id, a unique start of it, or the branch of a notes session
     #[arg(long, value_name = "ID", conflicts_with = "last")]
-    pub(super) session: Option<String>,
+    session: Option<String>,
     /// Continue the latest session, which is the default
     #[arg(long)]
     last: bool,
@@ -28,7 +28,7 @@ pub struct Args {
     from: Option<String>,
     /// The agent to continue in [default: general.default_target]
     #[arg(long, value_name = "AGENT")]
-    pub(super) to: Option<String>,
+    to: Option<String>,
     /// The most tokens that the handoff may take [default: general.context_budget]
     #[arg(long, value_name = "N")]
     budget: Option<NonZeroUsize>,
@@ -73,11 +73,19 @@ impl LaunchArgs {
 }
 
 impl Args {
-    pub(super) fn preview_for(agent: &str) -> Self {
+    /// Continues a session, or else the latest, in an agent.
+    pub(super) fn of(session: Option<String>, agent: &Agent) -> Self {
         Self {
-            to: Some(agent.into()),
-            preview: true,
+            session,
+            to: Some(agent.name.into()),
             ..Self::default()
+        }
+    }
+
+    pub(super) fn previewed(self) -> Self {
+        Self {
+            preview: true,
+            ..self
         }
     }
 

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use super::{Invocation, continue_};
+use crate::agents::codex;
 use crate::demo;
 use crate::error::{IoContext, Result};
 
@@ -17,7 +18,9 @@ pub fn run(invocation: &Invocation) -> Result<ExitCode> {
         console,
     };
     console.say(&"In a sample repository, Claude Code has just hit its rate limit.\n$ cb continue --to codex --preview\n".into());
-    let exit_code = continue_::Args::preview_for("codex").run(&sample)?;
+    let exit_code = continue_::Args::of(None, &codex::AGENT)
+        .previewed()
+        .run(&sample)?;
     console.say(
         &"\nThe sample is deleted again. In your own repository, run `cb continue --to codex`."
             .into(),

@@ -12,17 +12,18 @@ use serde_json::json;
 use super::Invocation;
 use super::table::table;
 use crate::agents::{self, Agent, opencode};
-use crate::error::{Error, IoContext, Result};
+use crate::error::{IoContext, Result};
 use crate::event::Payload;
 use crate::history::exchange::Imported;
 use crate::history::{History, Scope, view};
 use crate::safe;
+use crate::tui::menu::Menu;
 
 #[derive(Debug, Default, clap::Args)]
 #[command(group = clap::ArgGroup::new("source").required(true).args(["agent", "file"]))]
 pub struct Args {
     /// The agent whose session to import
-    pub(super) agent: Option<String>,
+    agent: Option<String>,
     /// The agent's id of the session. Without it, the sessions are listed
     #[arg(long, value_name = "ID", conflicts_with = "file")]
     session: Option<String>,
@@ -44,6 +45,13 @@ struct Choice {
 }
 
 impl Args {
+    pub(super) fn from_agent(agent: &Agent) -> Self {
+        Self {
+            agent: Some(agent.name.into()),
+            ..Self::default()
+        }
+    }
+
     pub fn run(self, invocation: &Invocation) -> Result<ExitCode> {
         let Invocation { context, console } = invocation;
         let agent = self.agent.as_deref().map(agents::named).transpose()?;
@@ -171,41 +179,42 @@ fn ask(invocation: &Invocation, history: &History<'_>, agent: &Agent) -> Result<
         return Err(history.no_session_here(Some(agent.name)));
     }
     let (redactor, now) = (context.redactor(), context.env.now());
-    console.report(&redactor, &choices, || {
-        let row = |(choice, number): (&Choice, usize)| {
-            let age = choice
-                .updated_at
-                .map(|time| view::age(time, now))
-                .unwrap_or_default();
-            vec![
-                safe!("{}", number),
-                redactor.text(&choice.id),
-                age,
-                redactor.text(&choice.title).one_line(100),
-            ]
+    let age = |choice: &Choice| {
+        choice
+            .updated_at
+            .map(|time| view::age(time, now))
+            .unwrap_or_default()
+    };
+    let title = |choice: &Choice| redactor.text(&choice.title).one_line(100);
+    if console.is_interactive() && !console.json {
+        let entries = choices
+            .iter()
+            .map(|choice| {
+                (
+                    title(choice),
+                    safe!("{}  {}", age(choice), redactor.text(&choice.id)),
+                )
+            })
+            .collect();
+        let menu = Menu {
+            title: safe!("Import from {}", agent.title),
+            entries,
+            takes_names: false,
         };
+        return Ok(menu
+            .choose(&context.env)?
+            .map(|index| choices[index].id.clone()));
+    }
+    console.report(&redactor, &choices, || {
+        let row = |choice: &Choice| vec![redactor.text(&choice.id), age(choice), title(choice)];
         table(
-            &["", "ID", "AGE", "TITLE"],
-            &choices.iter().zip(1..).map(row).collect::<Vec<_>>(),
+            &["ID", "AGE", "TITLE"],
+            &choices.iter().map(row).collect::<Vec<_>>(),
         )
     })?;
-    if console.json || !console.is_interactive() {
-        console.say(&safe!(
-            "Import one with `cb import {} --session ID`.",
-            agent.name
-        ));
-        return Ok(None);
-    }
-    let answer = console.ask(&"Number to import, or nothing to quit:".into())?;
-    let chosen = answer
-        .parse::<usize>()
-        .ok()
-        .and_then(|number| choices.get(number.checked_sub(1)?));
-    match chosen {
-        None if !answer.is_empty() => Err(Error::new(
-            format!("`{answer}` is not in the list"),
-            format!("type a number from 1 to {}", choices.len()),
-        )),
-        chosen => Ok(chosen.map(|choice| choice.id.clone())),
-    }
+    console.say(&safe!(
+        "Import one with `cb import {} --session ID`.",
+        agent.name
+    ));
+    Ok(None)
 }

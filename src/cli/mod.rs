@@ -13,10 +13,13 @@ mod global;
 mod import;
 mod mcp;
 mod note;
+mod pick;
+mod reference;
 mod repo;
 mod run;
 mod search;
 mod sessions;
+mod setup;
 mod show;
 pub mod table;
 mod timeline;
@@ -32,7 +35,7 @@ use crate::env::Env;
 use crate::error::Result;
 use crate::safe;
 
-/// The shared memory of your coding agents.
+/// The shared memory of your coding agents. With no command, pick a session to continue.
 #[derive(Debug, Parser)]
 #[command(name = "cb", version)]
 pub struct Cli {
@@ -49,6 +52,10 @@ enum Command {
     /// Show and change settings
     #[command(subcommand)]
     Config(config::Command),
+    #[command(flatten)]
+    Setup(setup::Command),
+    #[command(flatten)]
+    Reference(reference::Command),
 }
 
 /// The commands that cannot run unless the settings load.
@@ -128,24 +135,18 @@ impl Invocation {
 pub fn main() -> ExitCode {
     let Cli { command, global } = Cli::parse();
 
-    let command = command
-        .unwrap_or_else(|| Command::InProject(ProjectCommand::Sessions(sessions::Args::default())));
     let env = Env::of_this_process();
     let console = global.console(env.as_ref().ok().and_then(|env| env.var("RUST_LOG")));
     let result = match command {
-        Command::Config(command) => global
+        Some(Command::Config(command)) => global
             .apply(env)
             .and_then(|(env, overrides)| command.run(env, &overrides, &console)),
-        Command::InProject(command) => global.context(env).and_then(|context| {
-            let invocation = Invocation {
-                context: context.into(),
-                console,
-            };
-            invocation.show_setting();
-            let result = dispatch(command, &invocation);
-            invocation.show_warnings();
-            result
+        Some(Command::InProject(command)) => invoke(global.context(env), console, |invocation| {
+            dispatch(command, invocation)
         }),
+        Some(Command::Setup(command)) => command.run(&global, env, console),
+        Some(Command::Reference(command)) => command.run(&global, env, console),
+        None => invoke(global.context(env), console, pick::run),
     };
     result.unwrap_or_else(|error| {
         if error.exit_code != 0 {
@@ -153,6 +154,21 @@ pub fn main() -> ExitCode {
         }
         error.exit_code.into()
     })
+}
+
+fn invoke(
+    context: Result<Context>,
+    console: Console,
+    run: impl FnOnce(&Invocation) -> Result<ExitCode>,
+) -> Result<ExitCode> {
+    let invocation = Invocation {
+        context: context?.into(),
+        console,
+    };
+    invocation.show_setting();
+    let result = run(&invocation);
+    invocation.show_warnings();
+    result
 }
 
 fn dispatch(command: ProjectCommand, invocation: &Invocation) -> Result<ExitCode> {

@@ -1,6 +1,5 @@
 //! `cb sessions`.
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use jiff::Timestamp;
@@ -101,15 +100,11 @@ impl Args {
         let now = history.context().env.now();
         let row = |(session, short_id): (&Session, &str)| {
             let id = redactor.text(&session.id);
-            let place = if self.all {
-                let name = session
-                    .project
-                    .as_deref()
-                    .and_then(|project| Path::new(project).file_name());
-                redactor.path(name.unwrap_or_default().as_ref())
+            let place = redactor.text(if self.all {
+                session.project_name()
             } else {
-                redactor.text(session.branch.as_deref().unwrap_or_default())
-            };
+                session.branch.as_deref().unwrap_or_default()
+            });
             vec![
                 id.slice(
                     0..if *id == *session.id {

@@ -51,12 +51,22 @@ pub fn resumable(
     session: &Session,
     agent: &Agent,
 ) -> Result<Option<Thread>> {
+    if session.agent == agent.name {
+        Ok(None)
+    } else {
+        last_thread(history, session, agent)
+    }
+}
+
+/// Returns the newest of an agent's threads in a session that the agent still has.
+pub fn last_thread(
+    history: &History<'_>,
+    session: &Session,
+    agent: &Agent,
+) -> Result<Option<Thread>> {
     let threads = history.threads(session)?.into_iter();
     let own = threads.filter(|thread| {
-        !thread.is_subagent
-            && thread.agent == agent.name
-            && session.agent != agent.name
-            && history.has_source(thread)
+        !thread.is_subagent && thread.agent == agent.name && history.has_source(thread)
     });
     Ok(own.max_by_key(|thread| thread.updated_at))
 }

@@ -253,24 +253,20 @@ fn shared_notes(
         note: note.clone(),
     });
     let mut all: Vec<SharedNote> = own.collect();
-    if session.agent != NOTES {
-        let written = notes::written_on(
-            context,
-            &place.project,
-            session.branch.as_deref(),
-            NOTES_LIMIT,
-        )
-        .into_iter();
-        let news =
-            written.filter(|written| resumed.is_none_or(|thread| written.time > thread.updated_at));
-        for notes::Written { time, note, .. } in news {
-            if !all.iter().any(|shared| shared.note == note) {
-                all.push(SharedNote {
-                    number: None,
-                    time,
-                    note,
-                });
-            }
+    let written = if session.agent == NOTES {
+        notes::written_beside(context, &session.id, NOTES_LIMIT)
+    } else {
+        let branch = session.branch.as_deref();
+        notes::written_on(context, &place.project, branch, NOTES_LIMIT)
+    };
+    for notes::Written { time, note } in written {
+        let is_new = resumed.is_none_or(|thread| time > thread.updated_at);
+        if is_new && !all.iter().any(|shared| shared.note == note) {
+            all.push(SharedNote {
+                number: None,
+                time,
+                note,
+            });
         }
     }
     all.sort_by_key(|shared| std::cmp::Reverse(shared.time));

@@ -1,6 +1,6 @@
 //! A session and its threads, as the catalog lists them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use rusqlite::Row;
@@ -69,10 +69,18 @@ impl Session {
         })
     }
 
+    /// Returns the name of the project's folder.
+    pub fn project_name(&self) -> &str {
+        self.project
+            .as_deref()
+            .and_then(|root| Path::new(root).file_name()?.to_str())
+            .unwrap_or_default()
+    }
+
     pub fn is_in(&self, project: &Project) -> bool {
         self.project
             .as_ref()
-            .is_none_or(|own| *own == project.key())
+            .is_none_or(|own| Path::new(own) == project.root)
     }
 
     /// Returns the number of events, unless the session has never been read.

@@ -17,3 +17,5 @@ mod readers;
 mod repos;
 mod search;
 mod secrets;
+mod setup;
+mod shipping;

@@ -2,6 +2,7 @@
 
 mod agents;
 mod bench;
+mod package;
 mod workspace;
 
 use clap::Parser;
@@ -13,11 +14,14 @@ enum Task {
     Agents(agents::Args),
     /// Measure cb beside its peers
     Bench(bench::Args),
+    #[command(flatten)]
+    Package(package::Task),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Agents(args) => agents::run(args),
         Task::Bench(args) => bench::run(args),
+        Task::Package(task) => package::run(task),
     }
 }

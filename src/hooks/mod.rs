@@ -1,0 +1,1 @@
+//! What cb says when an agent calls its hooks.

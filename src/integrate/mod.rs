@@ -1,0 +1,1 @@
+//! Registers cb in the agents.

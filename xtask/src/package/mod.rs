@@ -1,0 +1,8 @@
+//! Packaging.
+
+#[derive(clap::Subcommand)]
+pub enum Task {}
+
+pub fn run(task: Task) -> anyhow::Result<()> {
+    match task {}
+}
