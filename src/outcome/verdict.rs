@@ -230,7 +230,7 @@ impl Evidence<'_> {
             // Compilers and linters are silent when all is well.
             let silent = texts(self.lines).all(|text| text.is_empty() || text.starts_with("> "));
             return self.build.succeeded
-                || (silent && !pipeline.filtered && self.exit_code == Some(0));
+                || (silent && !may_hide_more && !pipeline.filtered && self.exit_code == Some(0));
         }
         match tests.concluded {
             true => !tests.unfinished && !(tests.piecemeal && may_hide_more),
