@@ -1,8 +1,162 @@
-//! `cargo xtask bench`.
+//! `cargo xtask bench`: measures cb beside its peers, on the same generated input.
+
+mod mcp;
+mod peers;
+mod table;
+mod timer;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use self::peers::Peer;
+use self::table::Table;
+use crate::workspace::{self, Binary};
+
+struct Suite {
+    name: &'static str,
+    peers: &'static [&'static Peer],
+    run: fn(&Bench, &mut Table) -> Result<()>,
+}
+
+const SUITES: &[Suite] = &[];
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The suites to run; all of them by default
+    #[arg(value_parser = clap::builder::PossibleValuesParser::new(SUITES.iter().map(|suite| suite.name)))]
+    suites: Vec<String>,
+    /// Generates other inputs
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// The size of the generated inputs, in percent
+    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u64).range(1..=1000))]
+    scale: u64,
+    /// How often each command is timed
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..))]
+    runs: u64,
+    /// Install the suites' peers first, which needs the network
+    #[arg(long)]
+    install_peers: bool,
+    /// Where peers and generated inputs are kept [default: target/bench]
+    #[arg(long, value_name = "FOLDER")]
+    cache: Option<PathBuf>,
+    #[command(flatten)]
+    binary: Binary,
+    /// Set for the process that runs one suite, without a network.
+    #[arg(long, hide = true)]
+    offline: bool,
+}
 
-pub fn run(_args: Args) -> anyhow::Result<()> {
+/// What a suite works with.
+pub struct Bench {
+    pub cb: PathBuf,
+    pub cache: PathBuf,
+    pub seed: u64,
+    pub scale: u64,
+    pub runs: u64,
+}
+
+impl Bench {
+    /// Makes a folder that is removed when dropped, on the same file system as the inputs.
+    pub fn scratch(&self) -> Result<TempDir> {
+        Ok(TempDir::with_prefix_in("scratch-", &self.cache)?)
+    }
+
+    /// Returns the folder of a generated input, which `generate` fills the first time.
+    pub fn input(&self, name: &str, generate: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+        let folder = self
+            .cache
+            .join(format!("{name}-seed{}-scale{}", self.seed, self.scale));
+        fill_once(&folder, generate)?;
+        Ok(folder)
+    }
+}
+
+/// Fills a folder in place, since what it holds may record its own path.
+fn fill_once(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    std::fs::create_dir_all(folder)?;
+    let lock = std::fs::File::create(folder.with_added_extension("lock"))?;
+    lock.lock()?;
+    if !is_filled(folder) {
+        eprintln!("preparing {}", folder.display());
+        std::fs::remove_dir_all(folder)?;
+        std::fs::create_dir(folder)?;
+        fill(folder)?;
+        std::fs::write(folder.join(".complete"), "")?;
+    }
+    Ok(())
+}
+
+fn is_filled(folder: &Path) -> bool {
+    folder.join(".complete").exists()
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let cache = args
+        .cache
+        .unwrap_or_else(|| workspace::root().join("target/bench"));
+    std::fs::create_dir_all(&cache)?;
+    let bench = Bench {
+        cb: args.binary.locate()?,
+        cache: cache.canonicalize()?,
+        seed: args.seed,
+        scale: args.scale,
+        runs: args.runs,
+    };
+    let is_chosen = |suite: &&Suite| {
+        args.suites.is_empty() || args.suites.iter().any(|name| name == suite.name)
+    };
+    let mut unmet = Vec::new();
+    for suite in SUITES.iter().filter(is_chosen) {
+        if args.offline {
+            return run_here(suite, &bench);
+        }
+        for peer in suite.peers.iter().filter(|_| args.install_peers) {
+            peer.install(&bench)?;
+        }
+        if !run_offline(suite, &bench)? {
+            unmet.push(suite.name);
+        }
+    }
+    ensure!(
+        unmet.is_empty(),
+        "failed or missed a target: {}",
+        unmet.join(", ")
+    );
+    Ok(())
+}
+
+/// Runs a suite in a network namespace of its own, so that no timing pays for entering one.
+fn run_offline(suite: &Suite, bench: &Bench) -> Result<bool> {
+    let mut command = Command::new("unshare");
+    command
+        .args(["--net", "--map-root-user"])
+        .arg(std::env::current_exe()?)
+        .args(["bench", "--offline", suite.name]);
+    command
+        .arg("--cb")
+        .arg(&bench.cb)
+        .arg("--cache")
+        .arg(&bench.cache);
+    command.args([
+        format!("--seed={}", bench.seed),
+        format!("--scale={}", bench.scale),
+        format!("--runs={}", bench.runs),
+    ]);
+    let status = command
+        .status()
+        .context("cannot run `unshare`; the benchmark needs Linux and util-linux")?;
+    Ok(status.success())
+}
+
+fn run_here(suite: &Suite, bench: &Bench) -> Result<()> {
+    let mut table = Table::default();
+    let result = (suite.run)(bench, &mut table);
+    println!("\n## {}\n\n{table}", suite.name);
+    result?;
+    ensure!(table.missed() == 0, "targets missed: {}", table.missed());
     Ok(())
 }
