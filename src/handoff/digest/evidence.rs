@@ -147,7 +147,7 @@ impl Evidence {
             let outdates = |later: &&Run| {
                 later.is_conclusive()
                     && later.cwd == run.cwd
-                    && outcome::identity(&later.command) == outcome::identity(&run.command)
+                    && outcome::covers(&later.command, &run.command)
             };
             if group < RUNS_LIMIT && !failed.iter().chain(&others).any(outdates) {
                 if run.report.outcome == Outcome::Failed {

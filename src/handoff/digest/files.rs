@@ -7,6 +7,7 @@ use crate::event::{Event, FileChange, Payload};
 use crate::history::CB;
 use crate::shell;
 
+const EDITS_LIMIT: usize = 12;
 const READS_LIMIT: usize = 200;
 /// How many edits back a file may return to an earlier state and still be noticed.
 const STATES_LIMIT: usize = 64;
@@ -34,6 +35,8 @@ pub struct Undone {
 pub struct Files {
     pub edited: BTreeMap<String, Edited>,
     pub undone: Latest<Undone>,
+    /// The latest edits that have a text.
+    pub edits: Latest<Event>,
     read: BTreeMap<String, At>,
 }
 
@@ -59,7 +62,12 @@ impl Files {
                 path,
                 effect,
                 ..
-            } => self.change(at, path, *change, *effect),
+            } => {
+                self.change(at, path, *change, *effect);
+                if !event.body.is_empty() {
+                    self.edits.offer(at, event.clone(), EDITS_LIMIT);
+                }
+            }
             Payload::Command {
                 command,
                 exit_code: Some(0) | None,

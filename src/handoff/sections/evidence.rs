@@ -6,9 +6,10 @@ use jiff::SignedDuration;
 use serde_json::json;
 
 use super::Material;
+use crate::budget;
 use crate::error::Result;
 use crate::event::Payload;
-use crate::handoff::digest::{Run, Trouble};
+use crate::handoff::digest::{At, Run, Trouble};
 use crate::handoff::item::{Item, Priority, Section, code};
 use crate::history::view;
 use crate::outcome::{Check, Outcome};
@@ -68,7 +69,7 @@ fn run_item(material: &Material<'_>, run: &Run, index: usize) -> Item {
         at.number,
         code(&command),
         counts,
-        changes_since(material, run)
+        changes_since(material, *at)
     );
     let failures = report.failures.iter().enumerate().map(|(index, failure)| {
         let (name, message) = (
@@ -100,19 +101,19 @@ fn run_item(material: &Material<'_>, run: &Run, index: usize) -> Item {
 }
 
 /// Says whether a run still speaks for the files as they are.
-fn changes_since(material: &Material<'_>, run: &Run) -> Redacted {
+fn changes_since(material: &Material<'_>, run: At) -> Redacted {
     let edited = material
         .digest
         .files
         .edited
         .iter()
-        .filter(|(_, file)| file.last > run.at)
+        .filter(|(_, file)| file.last > run)
         .map(|(path, _)| path);
     let written = material
         .repository
         .modified
         .iter()
-        .filter(|(_, time)| time.duration_since(run.at.time) > CLOCK_SLACK);
+        .filter(|(_, time)| time.duration_since(run.time) > CLOCK_SLACK);
     let changed: BTreeSet<&String> = edited.chain(written.map(|(path, _)| path)).collect();
     let named = Redacted::join(
         changed
@@ -125,7 +126,7 @@ fn changes_since(material: &Material<'_>, run: &Run) -> Redacted {
         .repository
         .commits
         .first()
-        .is_some_and(|commit| commit.time.duration_since(run.at.time) > CLOCK_SLACK);
+        .is_some_and(|commit| commit.time.duration_since(run.time) > CLOCK_SLACK);
     match changed.len() {
         0 if has_new_commits => "There have been commits since.".into(),
         0 => "No file is known to have changed since.".into(),
@@ -149,27 +150,30 @@ fn trouble_item(material: &Material<'_>, trouble: &Trouble, index: usize) -> Res
         Payload::Error { message, .. } => material.mask(message),
         _ => material.mask(&material.log.body(event)?),
     };
-    let output = crate::budget::shorten(&output, 250);
+    let output = budget::shorten(&output, 250);
     let (how, key, record) = match event.payload {
         Payload::Command {
             exit_code: Some(exit_code),
             ..
         } => {
             let record = json!({"command": what, "exit_code": exit_code, "output_summary": output});
-            (safe!("exited with {}", exit_code), "commands", record)
+            (
+                safe!(
+                    "exited with {}. {}",
+                    exit_code,
+                    changes_since(material, *at)
+                ),
+                "commands",
+                record,
+            )
         }
         _ => (
-            "failed".into(),
+            "failed.".into(),
             "errors",
             json!({"message": safe!("{}: {}", what, output), "resolved": false}),
         ),
     };
-    let line = safe!(
-        "Unresolved (#{}): {} {}, and has not succeeded since.",
-        at.number,
-        code(&what),
-        how
-    );
+    let line = safe!("Unresolved (#{}): {} {}", at.number, code(&what), how);
     let item = Item::new(
         Section::Evidence,
         Priority::by_position(index, 0, 2),

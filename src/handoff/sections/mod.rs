@@ -44,7 +44,7 @@ impl Material<'_> {
         items.extend(evidence::items(self)?);
         items.extend(repository::items(self));
         items.extend(reasoning::items(self));
-        items.extend(recent::items(self));
+        items.extend(recent::items(self)?);
         Ok(items)
     }
 

@@ -85,8 +85,16 @@ pub(super) fn items(material: &Material<'_>) -> Vec<Item> {
             at.number
         );
         items.push(
-            Item::new(Section::Summary, priority, Some(at.number), line)
-                .quoting(material.mask(summary), 6),
+            Item::new(Section::Summary, priority, Some(at.number), line).quoting(
+                material.mask(
+                    summary
+                        .trim()
+                        .trim_start_matches("<summary>")
+                        .trim_end_matches("</summary>")
+                        .trim(),
+                ),
+                6,
+            ),
         );
     }
     items

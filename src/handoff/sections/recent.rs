@@ -1,15 +1,20 @@
 //! What fills the room that is left: the agent's recent steps, then the uncommitted diffs.
 
+use std::collections::HashSet;
+
 use serde_json::json;
 
 use super::Material;
 use crate::handoff::item::{Item, Priority, Section, code};
 
+use crate::error::Result;
+use crate::event::Payload;
+use crate::history::view;
 use crate::safe;
 
 const FILE_HEADER: &str = "diff --git ";
 
-pub(super) fn items(material: &Material<'_>) -> Vec<Item> {
+pub(super) fn items(material: &Material<'_>) -> Result<Vec<Item>> {
     let digest = material.digest;
     let step =
         |number, line| Item::new(Section::Conversation, Priority::Filler, Some(number), line);
@@ -36,6 +41,32 @@ pub(super) fn items(material: &Material<'_>) -> Vec<Item> {
         (at, step(at.number, safe!("#{} ran {}{}", at.number, code(&command), failure.unwrap_or_default())).recording("commands", record))
     });
     let mut steps: Vec<_> = replies.chain(commands).collect();
+    let changes = material
+        .repository
+        .status
+        .iter()
+        .flat_map(|status| &status.changes);
+    let in_diff: HashSet<&str> = changes
+        .filter(|change| !change.is_untracked())
+        .map(|change| &*change.path)
+        .collect();
+    for (at, event) in digest.files.edits.news() {
+        // Where git has a diff, that is the better account.
+        if let Payload::File { change, path, .. } = &event.payload
+            && !in_diff.contains(path.as_str())
+        {
+            let line = safe!(
+                "#{} {} {}:",
+                at.number,
+                view::change_name(*change),
+                code(&material.mask(path))
+            );
+            steps.push((
+                at,
+                step(at.number, line).quoting(material.mask(&material.log.body(event)?), 80),
+            ));
+        }
+    }
     steps.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
     let mut items: Vec<Item> = steps.into_iter().map(|(_, item)| item).collect();
     items.extend(diffs(
@@ -50,7 +81,7 @@ pub(super) fn items(material: &Material<'_>) -> Vec<Item> {
         "unstaged_diff",
         "",
     ));
-    items
+    Ok(items)
 }
 
 /// Gives each file's diff an item, the smallest first, so that one generated file cannot crowd out the rest.

@@ -48,7 +48,12 @@ impl Sandbox {
         let repo = self.root.join(name);
         fs::create_dir_all(&repo).unwrap();
         self.git_in(&repo, &["init", "-q", "-b", "main"]);
-        self.git_in(&repo, &["commit", "-q", "--allow-empty", "-m", "Start"]);
+        // It is older than any session that a test writes.
+        let mut commit = self.command("git");
+        commit
+            .current_dir(&repo)
+            .env("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z");
+        Finished::of(commit.args(["commit", "-q", "--allow-empty", "-m", "Start"])).ok();
         repo
     }
 
