@@ -11,7 +11,7 @@ pub mod launch;
 mod pack;
 mod package;
 mod repository;
-mod said;
+pub mod said;
 mod sections;
 
 use std::collections::BTreeMap;
