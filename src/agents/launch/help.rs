@@ -56,7 +56,8 @@ impl Program<'_> {
     }
 }
 
-fn missing<'a>(help: &str, words: &[&'a str]) -> Option<&'a str> {
+/// Returns the first of `words` that an agent's help does not list.
+pub fn missing<'a>(help: &str, words: &[&'a str]) -> Option<&'a str> {
     let listed = help.split(|character: char| !character.is_alphanumeric() && character != '-');
     words
         .iter()
