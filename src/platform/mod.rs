@@ -1,6 +1,7 @@
 //! Everything that differs between Linux, macOS and Windows.
 
 mod signals;
+pub mod watch;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{DirBuilder, Metadata, OpenOptions, Permissions};

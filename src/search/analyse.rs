@@ -271,7 +271,7 @@ fn cut(term: &str, bytes: usize) -> &str {
 }
 
 #[rustfmt::skip]
-fn is_stop_word(word: &str) -> bool {
+pub(super) fn is_stop_word(word: &str) -> bool {
     matches!(
         word,
         "a" | "about" | "am" | "an" | "and" | "any" | "are" | "as" | "at" | "be" | "been" | "being"

@@ -4,8 +4,14 @@
 
 pub mod analyse;
 pub mod chunk;
+mod corpus;
+pub mod excerpt;
+pub mod index;
 pub mod query;
 pub mod score;
+mod similar;
+
+pub use self::corpus::{Corpus, Matches};
 
 /// Names the behaviour of the analyser, chunker and scoring formula. Ranked caches record it and
 /// must answer the same for ever, so a change of behaviour needs a new number beside the old.

@@ -12,7 +12,7 @@ const PAIR_WEIGHT: f32 = 0.25;
 const CHUNK_SHARE: f32 = 0.6;
 const FILE_SHARE: f32 = 0.4;
 /// What each further chunk of one file counts, against the one before.
-const REPEAT_WEIGHT: f32 = 0.9;
+pub const REPEAT_WEIGHT: f32 = 0.9;
 /// What tool output counts, against conversation and documents.
 const BULK_WEIGHT: f32 = 0.6;
 

@@ -1,0 +1,329 @@
+//! Finds the documents that a plan names.
+
+use std::collections::HashSet;
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use globset::Glob;
+use ignore::WalkBuilder;
+
+use super::file::{self, File};
+use super::plan::{self, Plan, Selection, Source, SourceKind};
+use crate::context::Context;
+use crate::error::{Error, IoContext, Result};
+use crate::platform::{self, watch::Watch};
+use crate::process::{self, Ending, Limits};
+use crate::project::Project;
+use crate::redact::Exclusions;
+
+/// The most files and folders that one source looks at.
+const MOST_ENTRIES: usize = 1_000_000;
+const COMMAND_LIMITS: Limits = Limits {
+    time: Duration::from_secs(10),
+    bytes: 16 << 20,
+};
+const TRUST_HINT: &str = "read .claude/context-mode.json, then run `cb trust` to allow it";
+
+#[derive(Debug)]
+pub struct Doc {
+    pub label: String,
+    /// Whether it is a repo's shared context.
+    pub is_context: bool,
+    pub content: Content,
+}
+
+#[derive(Debug)]
+pub enum Content {
+    File(File),
+    /// A text in the store.
+    Text {
+        key: i64,
+        chunks: u32,
+    },
+}
+
+#[derive(Debug, Default)]
+pub struct Listing {
+    /// In the order of their labels.
+    pub docs: Vec<Doc>,
+    /// Why some sources, or files that they name, are missing.
+    pub problems: Vec<String>,
+    /// What a walk passed over, such as links out of its folder.
+    pub passed_over: Vec<String>,
+    /// Paths that bear on the listing and that the watch does not cover, with their stamps.
+    witnesses: Vec<(PathBuf, Option<u64>)>,
+    ran_command: bool,
+}
+
+impl Listing {
+    /// Lists a plan's documents, and has `watch` cover the folders that it reads.
+    pub fn of(context: &Context, plan: &Plan, watch: &mut Watch) -> Result<Self> {
+        let mut lister = Lister {
+            context,
+            watch,
+            exclusions: context.exclusions(&context.project.worktree)?,
+            listing: Self::default(),
+        };
+        lister.listing.problems.clone_from(&plan.problems);
+        for source in &plan.sources {
+            if let Err(Error { message, hint, .. }) = lister.add(source) {
+                let problem = plan::skipped(&source.label, format_args!("{message}; {hint}"));
+                lister.listing.problems.push(problem);
+            }
+        }
+        let mut listing = lister.listing;
+        listing.docs.extend(plan.texts.iter().map(|text| Doc {
+            label: text.label.clone(),
+            is_context: false,
+            content: Content::Text {
+                key: text.key,
+                chunks: text.chunk_count,
+            },
+        }));
+        listing.docs.sort_by(|a, b| a.label.cmp(&b.label));
+        Ok(listing)
+    }
+
+    /// Tells whether the same plan would give the same listing, provided that the watch is quiet.
+    pub fn holds(&self) -> bool {
+        !self.ran_command && self.witnesses.iter().all(|(path, was)| stamp(path) == *was)
+    }
+}
+
+fn stamp(path: &Path) -> Option<u64> {
+    path.metadata().ok().as_ref().map(crate::fs::stamp)
+}
+
+/// A file's path inside its source, its real path and its metadata.
+type Found = (String, PathBuf, Metadata);
+
+struct Lister<'a> {
+    context: &'a Context,
+    watch: &'a mut Watch,
+    exclusions: Exclusions,
+    listing: Listing,
+}
+
+impl Lister<'_> {
+    fn add(&mut self, source: &Source) -> Result<()> {
+        let mut found = match &source.selection {
+            Selection::Paths(paths) => self.named(source, paths),
+            Selection::Command(line) => {
+                let paths = self.run(source, line)?;
+                self.named(source, &paths)
+            }
+            Selection::Walk { glob, recursive } => {
+                self.walk(source, glob.as_deref(), *recursive)?
+            }
+        };
+        if source.kind == SourceKind::Rest {
+            let taken: HashSet<&Path> = (self.listing.docs.iter())
+                .filter_map(|doc| match &doc.content {
+                    Content::File(file) => Some(&*file.path),
+                    Content::Text { .. } => None,
+                })
+                .collect();
+            found.retain(|(_, path, _)| !taken.contains(&**path));
+        }
+        for (name, path, metadata) in found {
+            if self.exclusions.covers(&path) {
+                self.pass_over(&path, "it is an excluded path");
+                continue;
+            }
+            self.listing.docs.push(Doc {
+                label: match source.kind {
+                    SourceKind::Rest => name.clone(),
+                    SourceKind::Single => source.label.clone(),
+                    _ => format!("{}: {name}", source.label),
+                },
+                is_context: source.kind == SourceKind::Context,
+                content: Content::File(File::new(path, name, &metadata, source.treatment)),
+            });
+        }
+        Ok(())
+    }
+
+    fn pass_over(&mut self, path: &Path, reason: &str) {
+        (self.listing.passed_over).push(format!("skipped {}: {reason}", path.display()));
+    }
+
+    fn witness(&mut self, path: PathBuf) {
+        let stamp = stamp(&path);
+        self.listing.witnesses.push((path, stamp));
+    }
+
+    /// Returns the real path of something that a source names, if the source may read it.
+    fn reach(&mut self, source: &Source, path: &Path) -> Result<PathBuf> {
+        self.witness(path.to_owned());
+        let real = dunce::canonicalize(path).or_cannot("open", path)?;
+        if source.is_trusted || real.starts_with(&self.context.project.worktree) {
+            return Ok(real);
+        }
+        Err(Error::new(
+            format!("{} lies outside the project", path.display()),
+            TRUST_HINT,
+        ))
+    }
+
+    fn named(&mut self, source: &Source, paths: &[PathBuf]) -> Vec<Found> {
+        let mut seen = HashSet::new();
+        let mut found = Vec::new();
+        for path in paths {
+            let path = self.context.env.resolve(path, &source.base);
+            let file = self.reach(source, &path).and_then(|real| {
+                let metadata = real.metadata().or_cannot("open", &path)?;
+                Ok((name_in(&source.base, &path), real, metadata))
+            });
+            match file {
+                Ok(file) => found.extend(seen.insert(file.1.clone()).then_some(file)),
+                Err(Error { message, hint, .. }) => (self.listing.problems).push(format!(
+                    "skipped a file of `{}`: {message}; {hint}",
+                    source.label
+                )),
+            }
+        }
+        found
+    }
+
+    fn run(&mut self, source: &Source, line: &str) -> Result<Vec<PathBuf>> {
+        if !source.is_trusted {
+            return Err(Error::new("it runs a command", TRUST_HINT));
+        }
+        self.listing.ran_command = true;
+        let [shell, flag] = platform::SHELL;
+        let shell = process::find(&self.context.env, shell).unwrap_or_else(|| shell.into());
+        let mut command = process::command(&self.context.env, shell);
+        command.args([flag, line]).current_dir(&source.base);
+        let output = process::capture(command, COMMAND_LIMITS)
+            .or_cannot("run a command in", &source.base)?;
+        let fault = match output.ending {
+            Ending::Exited(0) => match serde_json::from_slice(&output.stdout) {
+                Ok(paths) => return Ok(paths),
+                Err(_) => "printed no JSON array of paths".to_owned(),
+            },
+            Ending::Exited(code) => format!("exited with {code}"),
+            Ending::TimedOut => format!("took more than {} s", COMMAND_LIMITS.time.as_secs()),
+            Ending::TooMuchOutput => format!("printed more than {} bytes", COMMAND_LIMITS.bytes),
+        };
+        Err(Error::new(
+            format!("its command {fault}"),
+            "run the command yourself to see why",
+        ))
+    }
+
+    fn walk(&mut self, source: &Source, glob: Option<&str>, recursive: bool) -> Result<Vec<Found>> {
+        let base = self.reach(source, &source.base)?;
+        if recursive && plan::is_too_wide(self.context, &base) {
+            let message = format!("{} is too much to index whole", base.display());
+            return Err(Error::new(message, "name a folder inside it"));
+        }
+        let is_wanted = name_filter(glob)?;
+        let (mut found, mut links) = (Vec::new(), Vec::new());
+        let honours_ignores = recursive && source.kind != SourceKind::Context;
+        let walk = self
+            .walker(&base, honours_ignores)
+            .max_depth((!recursive).then_some(1))
+            .build();
+        for (count, entry) in walk.enumerate() {
+            if count == MOST_ENTRIES {
+                let message = format!("{} has more than {MOST_ENTRIES} files", base.display());
+                return Err(Error::new(
+                    message,
+                    "have git ignore the folders that hold no docs",
+                ));
+            }
+            match entry.map(|entry| (entry.file_type(), entry.into_path())) {
+                Ok((Some(kind), path)) if kind.is_dir() => self.watch.add(&path),
+                Ok((Some(kind), path)) if kind.is_symlink() => links.push(path),
+                Ok((_, path)) if is_wanted(&path) => {
+                    if let Ok(metadata) = path.metadata() {
+                        found.push((name_in(&base, &path), path, metadata));
+                    }
+                }
+                Ok(_) => {}
+                Err(error) => self.listing.passed_over.push(format!("skipped {error}")),
+            }
+        }
+        links.sort();
+        let mut taken: Option<HashSet<PathBuf>> = None;
+        for link in links
+            .into_iter()
+            .filter(|link| is_wanted(link) || link.is_dir())
+        {
+            match dunce::canonicalize(&link).and_then(|real| Ok((real.metadata()?, real))) {
+                Err(_) => self.pass_over(&link, "it is a symlink to nothing, or in a loop"),
+                Ok((_, real)) if link.starts_with(&real) => {
+                    self.pass_over(&link, "it is a symlink loop")
+                }
+                Ok((_, real)) if !real.starts_with(&base) => {
+                    self.pass_over(&link, "it links out of the folder")
+                }
+                Ok((metadata, real)) => {
+                    let taken = taken
+                        .get_or_insert_with(|| found.iter().map(|f: &Found| f.1.clone()).collect());
+                    if metadata.is_file() && taken.insert(real.clone()) {
+                        self.witness(real.clone());
+                        found.push((name_in(&base, &link), real, metadata));
+                    }
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn walker(&mut self, base: &Path, honours_ignores: bool) -> WalkBuilder {
+        let project = &self.context.project;
+        let in_git = honours_ignores && project.is_git() && base.starts_with(&project.worktree);
+        if in_git {
+            let above = base
+                .ancestors()
+                .skip(1)
+                .take_while(|folder| folder.starts_with(&project.worktree));
+            above.for_each(|folder| self.witness(folder.join(".gitignore")));
+            self.witness(project.root.join(".git/info/exclude"));
+        }
+        let mut walker = WalkBuilder::new(base);
+        walker.standard_filters(false).git_ignore(honours_ignores);
+        walker
+            .require_git(in_git)
+            .parents(in_git)
+            .git_exclude(in_git)
+            .git_global(in_git);
+        let root = project.root.clone();
+        let is_other_worktree = move |folder: &Path| {
+            folder.join(".git").is_file() && Project::containing(folder).root == root
+        };
+        walker.filter_entry(move |entry| {
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            let is_foreign = matches!(entry.file_name().to_str(), Some(".git" | "node_modules"));
+            !(is_foreign || is_folder && is_other_worktree(entry.path()))
+        });
+        walker
+    }
+}
+
+/// Returns a test of a file's name. In a glob, only `*` and `?` are special.
+fn name_filter(glob: Option<&str>) -> Result<impl Fn(&Path) -> bool + use<>> {
+    let compile = |glob: &str| {
+        let pattern = globset::escape(glob)
+            .replace("[*]", "*")
+            .replace("[?]", "?");
+        // People write `**/*.md`, but a glob sees only the name.
+        Glob::new(pattern.trim_start_matches("**/"))
+            .map_err(|error| Error::new(error.to_string(), "write a glob such as `*.md`"))
+    };
+    let matcher = glob
+        .map(compile)
+        .transpose()?
+        .map(|glob| glob.compile_matcher());
+    Ok(move |path: &Path| match &matcher {
+        Some(matcher) => matcher.is_match(path.file_name().unwrap_or_default()),
+        None => file::is_markdown(path),
+    })
+}
+
+fn name_in(base: &Path, path: &Path) -> String {
+    let name = path.strip_prefix(base).unwrap_or(path).to_string_lossy();
+    name.replace(std::path::MAIN_SEPARATOR, "/")
+}

@@ -1,0 +1,269 @@
+//! Ranks docs and sessions as one collection, and reads the best chunks back from where they live.
+
+use std::collections::{HashMap, HashSet};
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::docs::Shelved;
+use super::events::EventText;
+use super::sessions::{self, Sessions};
+use super::{Citation, Hit, Kind, MOST_HITS, Request};
+use crate::docs::{Content, Doc, texts};
+use crate::error::Result;
+use crate::history::{History, NOTES, Session, view};
+use crate::redact::Redactor;
+use crate::safe;
+use crate::search::excerpt::{self, excerpt};
+use crate::search::index::Place;
+use crate::search::query::Query;
+use crate::search::score::{Ranked, Verdict};
+use crate::search::{Corpus, Matches};
+
+/// So that one long session cannot fill the answer. Naming a source lifts it.
+const HITS_PER_SESSION: usize = 3;
+/// The index has no word order for tool output, so that is judged on this many hits' text.
+const REORDERED: usize = 10;
+/// What tool output gains by having the query's words in their order, and again as typed.
+const ORDER_BONUS: f32 = 0.25;
+
+pub struct Ranker<'a> {
+    history: &'a History<'a>,
+    shelves: Vec<&'a Shelved>,
+    sessions: Option<&'a Sessions>,
+    request: &'a Request<'a>,
+    corpus: Corpus<'a>,
+    redactor: Redactor,
+}
+
+/// What one query has shown so far.
+#[derive(Default)]
+struct Shown {
+    /// Passages that several sources or forked sessions share, by a hash.
+    passages: HashSet<u64>,
+    events: HashMap<usize, Vec<u32>>,
+}
+
+struct Asked<'a> {
+    text: &'a str,
+    query: Query,
+    terms: Vec<String>,
+}
+
+impl<'a> Ranker<'a> {
+    pub fn new(
+        history: &'a History<'a>,
+        shelves: Vec<&'a Shelved>,
+        sessions: Option<&'a Sessions>,
+        request: &'a Request<'a>,
+    ) -> Self {
+        let mut corpus = Corpus::default();
+        for shelved in &shelves {
+            corpus.add(&shelved.coverage, |number| {
+                let doc = &shelved.listing.docs[number];
+                let is_wanted = if doc.is_context {
+                    request.kinds.context
+                } else {
+                    request.kinds.docs
+                };
+                is_wanted && request.source.admits(|| &doc.label)
+            });
+        }
+        if let Some(sessions) = sessions {
+            corpus.add(&sessions.coverage, |_| true);
+        }
+        Self {
+            redactor: history.context().redactor(),
+            history,
+            shelves,
+            sessions,
+            request,
+            corpus,
+        }
+    }
+
+    /// Returns the hits, and the terms that they were matched by.
+    pub fn search(&self, text: &str) -> Result<(Vec<Hit>, Vec<String>)> {
+        let query = Query::parse(text);
+        let doc_count: usize = self.shelves.iter().map(|s| s.listing.docs.len()).sum();
+        let session_at = |file: usize| self.sessions.zip(file.checked_sub(doc_count));
+        let recency =
+            |file| session_at(file).map_or(1.0, |(sessions, number)| sessions.recency(number));
+        let Matches { mut ranking, terms } = self.corpus.search(&query, recency)?;
+        let asked = Asked { text, query, terms };
+
+        let limit = self.request.limit.min(MOST_HITS);
+        let reorders = self.sessions.is_some() && !asked.query.pairs.is_empty();
+        let (mut hits, mut shown) = (Vec::new(), Shown::default());
+        while hits.len() < limit.max(if reorders { REORDERED } else { 0 }) {
+            let next = ranking.next_accepted(|ranked| {
+                let verdict = match session_at(ranked.file) {
+                    Some((sessions, number)) => {
+                        self.event_hit(&sessions.list[number], ranked, &asked, &mut shown)
+                    }
+                    None => self.doc_hit(ranked, &asked, &mut shown),
+                };
+                match verdict {
+                    Ok(Verdict::Take(hit)) => Verdict::Take(Ok(hit)),
+                    Ok(Verdict::Skip) => Verdict::Skip,
+                    Ok(Verdict::SkipFile) => Verdict::SkipFile,
+                    Err(error) => Verdict::Take(Err(error)),
+                }
+            });
+            let Some(hit) = next else { break };
+            hits.push(hit?);
+        }
+        hits.sort_by(|a, b| b.score.total_cmp(&a.score));
+        hits.truncate(limit);
+        Ok((hits, asked.terms))
+    }
+
+    fn doc(&self, file: usize) -> Option<&Doc> {
+        self.shelves.iter().flat_map(|s| &s.listing.docs).nth(file)
+    }
+
+    fn doc_hit(
+        &self,
+        ranked: Ranked,
+        asked: &Asked<'_>,
+        shown: &mut Shown,
+    ) -> Result<Verdict<Hit>> {
+        let Some(doc) = self.doc(ranked.file) else {
+            return Ok(Verdict::SkipFile);
+        };
+        let (place, redactor) = (self.corpus.place(ranked), &self.redactor);
+        let source = redactor.text(&doc.label).replace("\n", " ");
+        let (passage, path) = match &doc.content {
+            Content::File(file) => {
+                let inside = file
+                    .path
+                    .strip_prefix(&self.history.context().project.worktree);
+                let path = redactor.path(inside.unwrap_or(&file.path));
+                (file.passage(place.chunk as usize, redactor), path)
+            }
+            Content::Text { key, .. } => (
+                texts::passage(self.history.store(), *key, place.item, redactor)?,
+                source.clone(),
+            ),
+        };
+        let Some(passage) = passage else {
+            return Ok(Verdict::SkipFile);
+        };
+        let identity = format!("{path}:{}:{}", passage.line, passage.text);
+        if !shown.passages.insert(xxh3_64(identity.as_bytes())) {
+            return Ok(Verdict::Skip);
+        }
+        Ok(Verdict::Take(Hit {
+            kind: if doc.is_context {
+                Kind::Context
+            } else {
+                Kind::Doc
+            },
+            source,
+            title: passage.title,
+            text: excerpt(&passage.text, &asked.terms, self.request.excerpt),
+            score: ranked.score,
+            citation: Citation::Line {
+                path,
+                line: passage.line,
+                is_file: matches!(doc.content, Content::File(_)),
+            },
+        }))
+    }
+
+    fn event_hit(
+        &self,
+        session: &Session,
+        ranked: Ranked,
+        asked: &Asked<'_>,
+        shown: &mut Shown,
+    ) -> Result<Verdict<Hit>> {
+        let Place { item, chunk } = self.corpus.place(ranked);
+        let events = shown.events.entry(ranked.file).or_default();
+        let is_crowded = session.agent != NOTES
+            && matches!(self.request.source, super::Source::Any)
+            && events.len()
+                >= HITS_PER_SESSION.max(self.request.limit.div_ceil(self.session_count()));
+        if is_crowded || self.history.by_key(session.key)?.is_none() {
+            return Ok(Verdict::SkipFile);
+        }
+        let (log, number) = (self.history.log(session)?, u64::from(item) + 1);
+        if events.contains(&item) || !log.is_live(number) {
+            return Ok(Verdict::Skip);
+        }
+        let (event, redactor) = (log.event(number)?, log.redactor());
+        let whole = EventText::of(self.history.context(), &log, &event)?;
+        let Some(piece) = whole.pieces().nth(chunk as usize) else {
+            return Ok(Verdict::Skip);
+        };
+        let identity = format!("{} {} {}", event.external_id, event.time, piece.text);
+        if !shown.passages.insert(xxh3_64(identity.as_bytes())) {
+            return Ok(Verdict::Skip);
+        }
+        events.push(item);
+
+        let text = redactor.text(piece.text);
+        let whose = if event.origin.is_subagent {
+            "subagent's "
+        } else {
+            ""
+        };
+        let title = match piece.heading {
+            "" => safe!("{}{}", whose, view::label(&event)),
+            heading => safe!(
+                "{}{}: {}",
+                whose,
+                view::label(&event),
+                redactor.text(heading)
+            ),
+        };
+        let bonus = if ranked.is_bulk {
+            ORDER_BONUS * asked.closeness(&text)
+        } else {
+            0.0
+        };
+        Ok(Verdict::Take(Hit {
+            kind: if event.origin.agent == NOTES {
+                Kind::Note
+            } else {
+                Kind::History
+            },
+            source: redactor.text(&sessions::label(session)),
+            title,
+            text: excerpt(&text, &asked.terms, self.request.excerpt),
+            score: ranked.score * (1.0 + bonus),
+            citation: Citation::Event {
+                session: redactor.text(&session.id),
+                event: number,
+                session_title: redactor.text(&log.session().title),
+                agent: redactor.text(&event.origin.agent),
+                time: event.time,
+            },
+        }))
+    }
+
+    fn session_count(&self) -> usize {
+        self.sessions.map_or(1, |sessions| sessions.list.len())
+    }
+}
+
+impl Asked<'_> {
+    /// Gives up to 1 for the share of the query's pairs that a text has, and 1 for its exact form.
+    fn closeness(&self, text: &str) -> f32 {
+        let pairs = &self.query.pairs;
+        if pairs.is_empty() {
+            return 0.0;
+        }
+        let found = excerpt::matches(text, &self.terms);
+        let has = |pair: &&[usize; 2]| {
+            (found.array_windows())
+                .any(|[a, b]| [a.term, b.term] == **pair && b.position - a.position <= 1)
+        };
+        let typed = self
+            .text
+            .trim()
+            .trim_matches(['"', '\'', '`'])
+            .to_lowercase();
+        pairs.iter().filter(has).count() as f32 / pairs.len() as f32
+            + f32::from(text.to_lowercase().contains(&typed))
+    }
+}

@@ -1,0 +1,228 @@
+//! Runs a query over some documents of some indexes, as one collection.
+//!
+//! Every statistic is counted from those documents alone. So the answer does not depend on how the
+//! indexes came about, nor on what else they hold.
+
+use std::io;
+use std::ops::Range;
+
+use tantivy::postings::{Postings, SegmentPostings};
+use tantivy::schema::IndexRecordOption;
+use tantivy::{DocSet, TERMINATED};
+
+use super::analyse::Role;
+use super::index::{Coverage, Field, Place, Segment, failed};
+use super::query::{self, Query};
+use super::score::{FileSize, Occurrence, Ranked, Ranking, Scores};
+use crate::error::Result;
+
+/// A run of a segment's chunks that belongs to the collection.
+#[derive(Debug, Clone)]
+pub(super) struct Span {
+    chunks: Range<u32>,
+    file: u32,
+    /// The number that its first chunk has in the collection.
+    first: u32,
+}
+
+/// A segment, with its spans in order.
+pub(super) struct View<'a> {
+    pub segment: &'a Segment,
+    spans: Vec<Span>,
+}
+
+/// Documents to search. They are numbered in the order in which they are added, and ties in rank
+/// go to the earlier.
+#[derive(Default)]
+pub struct Corpus<'a> {
+    pub(super) views: Vec<View<'a>>,
+    sizes: Vec<FileSize>,
+    /// Every span, in the order of the collection, with its view.
+    spans: Vec<(usize, Span)>,
+    chunk_count: u32,
+}
+
+/// The answer to a query.
+pub struct Matches {
+    pub ranking: Ranking,
+    /// The query's terms, and those that stood in for misspelt or partial words.
+    pub terms: Vec<String>,
+}
+
+impl<'a> Corpus<'a> {
+    /// Adds a catalog's documents. Those that are not `wanted` only take up their numbers.
+    pub fn add(&mut self, coverage: &'a Coverage, wanted: impl Fn(usize) -> bool) {
+        let (first_view, first_file) = (self.views.len(), self.sizes.len());
+        self.views
+            .extend(coverage.segments.iter().map(|segment| View {
+                segment,
+                spans: Vec::new(),
+            }));
+        (self.sizes).resize(first_file + coverage.document_count(), FileSize::default());
+        for &piece in &coverage.pieces {
+            let part = coverage.part(piece);
+            if part.chunks.is_empty() || !wanted(piece.document as usize) {
+                continue;
+            }
+            let file = first_file + piece.document as usize;
+            let span = Span {
+                chunks: part.chunks.clone(),
+                file: file as u32,
+                first: self.chunk_count,
+            };
+            self.chunk_count += part.chunks.len() as u32;
+            self.sizes[file].chunks += part.chunks.len() as u32;
+            self.sizes[file].length += part.length;
+            let view = first_view + piece.segment as usize;
+            self.views[view].spans.push(span.clone());
+            self.spans.push((view, span));
+        }
+        for view in &mut self.views[first_view..] {
+            view.spans.sort_by_key(|span| span.chunks.start);
+        }
+    }
+
+    /// Ranks the chunks that match, with each document's scores multiplied by its `boost`.
+    pub fn search(&self, query: &Query, boost: impl Fn(usize) -> f32) -> Result<Matches> {
+        let mut terms = query.terms.iter().map(|term| term.text.clone()).collect();
+        let scores = self.score(query, &mut terms).map_err(failed)?;
+        let ranking = scores.rank(boost);
+        Ok(Matches { ranking, terms })
+    }
+
+    /// Returns where a ranked chunk lies in its document.
+    pub fn place(&self, ranked: Ranked) -> Place {
+        let file = ranked.file as u32;
+        let start = self.spans.partition_point(|(_, span)| span.file < file);
+        let chunk = self.spans[start].1.first + ranked.chunk as u32;
+        let (view, span) = &self.spans[self.spans.partition_point(|(_, s)| s.first <= chunk) - 1];
+        (self.views[*view].segment).place(span.chunks.start + (chunk - span.first))
+    }
+
+    fn score(&self, query: &Query, terms: &mut Vec<String>) -> io::Result<Scores> {
+        let mut scores = Scores::new(self.sizes.clone());
+        let mut found = Vec::new();
+        for term in &query.terms {
+            found.clear();
+            self.find_term(&term.text, &mut found)?;
+            scores.add_term(term.weight, &found);
+            if term.role == Role::Word
+                && let Some(mut similar) = self.similar(term, found.len())?
+            {
+                similar.terms.retain(|term| query.place_of(term).is_none());
+                self.find_any(&similar.terms, &mut found)?;
+                scores.add_term(similar.weight, &found);
+                terms.extend(similar.terms);
+            }
+        }
+        for pair in &query.pairs {
+            found.clear();
+            for view in self.used_views() {
+                view.find_pair(pair.map(|term| &*query.terms[term].text), &mut found)?;
+            }
+            scores.add_pair(&found);
+        }
+        Ok(scores)
+    }
+
+    pub(super) fn used_views(&self) -> impl Iterator<Item = &View<'a>> {
+        self.views.iter().filter(|view| !view.spans.is_empty())
+    }
+
+    fn find_term(&self, term: &str, found: &mut Vec<Occurrence>) -> io::Result<()> {
+        for view in self.used_views() {
+            for field in [Field::Prose, Field::Bulk] {
+                let record = IndexRecordOption::WithFreqs;
+                if let Some(mut postings) = view.segment.postings(field, term, record)? {
+                    let mut spans = view.spans.as_slice();
+                    while let Some(span) = seek_wanted(&mut postings, &mut spans) {
+                        let count = postings.term_freq();
+                        found.push(view.occurrence(span, postings.doc(), count, field));
+                        postings.advance();
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Finds several terms as if they were one.
+    fn find_any(&self, terms: &[String], found: &mut Vec<Occurrence>) -> io::Result<()> {
+        found.clear();
+        for term in terms {
+            self.find_term(term, found)?;
+        }
+        found.sort_by_key(|occurrence| occurrence.chunk);
+        found.dedup_by(|later, kept| {
+            let is_same = later.chunk == kept.chunk;
+            kept.count += u32::from(is_same) * later.count;
+            is_same
+        });
+        Ok(())
+    }
+}
+
+impl View<'_> {
+    /// Tells whether any chunk of the collection in this segment has a term.
+    pub fn has(&self, field: Field, term: &str) -> io::Result<bool> {
+        let postings = self
+            .segment
+            .postings(field, term, IndexRecordOption::Basic)?;
+        Ok(postings.is_some_and(|mut p| seek_wanted(&mut p, &mut self.spans.as_slice()).is_some()))
+    }
+
+    fn find_pair(&self, pair: [&str; 2], found: &mut Vec<Occurrence>) -> io::Result<()> {
+        let postings = |term| {
+            self.segment
+                .postings(Field::Prose, term, Field::Prose.record())
+        };
+        let (Some(mut first), Some(mut second)) = (postings(pair[0])?, postings(pair[1])?) else {
+            return Ok(());
+        };
+        let mut spans = self.spans.as_slice();
+        let (mut first_positions, mut second_positions) = (Vec::new(), Vec::new());
+        while let Some(span) = seek_wanted(&mut first, &mut spans) {
+            let chunk = first.doc();
+            if second.doc() > chunk || second.seek(chunk) > chunk {
+                first.seek(second.doc());
+                continue;
+            }
+            first.positions(&mut first_positions);
+            second.positions(&mut second_positions);
+            let count = query::count_pairs(&first_positions, &second_positions);
+            if count > 0 {
+                found.push(self.occurrence(span, chunk, count, Field::Prose));
+            }
+            first.advance();
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn occurrence(&self, span: &Span, chunk: u32, count: u32, field: Field) -> Occurrence {
+        Occurrence {
+            file: span.file,
+            chunk: span.first + (chunk - span.chunks.start),
+            count,
+            length: self.segment.length(chunk),
+            is_bulk: field == Field::Bulk,
+        }
+    }
+}
+
+/// Moves postings on until they stand in one of the spans, and returns that span.
+#[inline]
+fn seek_wanted<'a>(postings: &mut SegmentPostings, spans: &mut &'a [Span]) -> Option<&'a Span> {
+    let mut chunk = postings.doc();
+    while chunk != TERMINATED {
+        let (span, later) = spans.split_first()?;
+        if chunk >= span.chunks.end {
+            *spans = later;
+        } else if chunk >= span.chunks.start {
+            return Some(span);
+        } else {
+            chunk = postings.seek(span.chunks.start);
+        }
+    }
+    None
+}

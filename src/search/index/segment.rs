@@ -1,0 +1,152 @@
+//! An immutable segment: the postings of some chunks, and which documents those belong to.
+
+use std::io;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tantivy::directory::OwnedBytes;
+use tantivy::index::SegmentId;
+use tantivy::postings::SegmentPostings;
+use tantivy::schema::{self, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
+use tantivy::{InvertedIndexReader, SegmentReader};
+
+use super::Place;
+use super::bundle::Bundle;
+
+/// tantivy's documents are cb's chunks, and these are their fields.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Field {
+    /// Terms with their positions.
+    Prose,
+    /// Terms with their counts. Positions would double the size of a history's index.
+    Bulk,
+    /// The unstemmed words of prose, once in each part, for completing and correcting a query.
+    Spelling,
+}
+
+impl Field {
+    pub const ALL: [Self; 3] = [Self::Prose, Self::Bulk, Self::Spelling];
+
+    pub fn id(self) -> schema::Field {
+        schema::Field::from_field_id(self as u32)
+    }
+
+    pub fn record(self) -> IndexRecordOption {
+        match self {
+            Self::Prose => IndexRecordOption::WithFreqsAndPositions,
+            Self::Bulk => IndexRecordOption::WithFreqs,
+            Self::Spelling => IndexRecordOption::Basic,
+        }
+    }
+
+    pub fn schema() -> Schema {
+        let mut schema = Schema::builder();
+        for field in Self::ALL {
+            let indexing = TextFieldIndexing::default()
+                .set_fieldnorms(false)
+                .set_index_option(field.record());
+            let options = TextOptions::default().set_indexing_options(indexing);
+            schema.add_text_field(&format!("{field:?}"), options);
+        }
+        schema.build()
+    }
+}
+
+/// A stretch of one version of one document.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Part {
+    pub key: u64,
+    pub version: u64,
+    pub places: Range<Place>,
+    /// Its chunks' numbers in the segment.
+    pub chunks: Range<u32>,
+    /// The sum of its chunks' lengths.
+    pub length: u64,
+}
+
+impl Part {
+    pub fn encode(&self) -> impl Iterator<Item = u8> {
+        let (start, end) = (self.places.start.encode(), self.places.end.encode());
+        let chunks = u64::from(self.chunks.start) << 32 | u64::from(self.chunks.end);
+        let numbers = [self.key, self.version, start, end, chunks, self.length];
+        numbers.into_iter().flat_map(u64::to_le_bytes)
+    }
+
+    fn decode(record: &[[u8; 8]; 6]) -> Self {
+        let [key, version, start, end, chunks, length] = record.map(u64::from_le_bytes);
+        Self {
+            key,
+            version,
+            places: Place::decode(start)..Place::decode(end),
+            chunks: (chunks >> 32) as u32..chunks as u32,
+            length,
+        }
+    }
+}
+
+pub struct Segment {
+    pub path: PathBuf,
+    pub size: usize,
+    pub parts: Vec<Part>,
+    lengths: OwnedBytes,
+    places: OwnedBytes,
+    words: OwnedBytes,
+    fields: Vec<Arc<InvertedIndexReader>>,
+}
+
+impl Segment {
+    pub fn open(path: PathBuf, bundle: Bundle) -> tantivy::Result<Self> {
+        let (parts, lengths) = (bundle.table("parts")?, bundle.table("lengths")?);
+        let (records, _) = parts.as_chunks().0.as_chunks();
+        let index = tantivy::Index::open(bundle.clone())?;
+        let meta = index.new_segment_meta(SegmentId::generate_random(), lengths.len() as u32 / 2);
+        let reader = SegmentReader::open(&index.segment(meta))?;
+        let fields = Field::ALL.iter().map(|f| reader.inverted_index(f.id()));
+        Ok(Self {
+            path,
+            size: bundle.size,
+            parts: records.iter().map(Part::decode).collect(),
+            lengths,
+            places: bundle.table("places")?,
+            words: bundle.table("words")?,
+            fields: fields.collect::<Result<_, _>>()?,
+        })
+    }
+
+    pub fn chunk_count(&self) -> usize {
+        self.lengths.len() / 2
+    }
+
+    #[inline]
+    pub fn length(&self, chunk: u32) -> u16 {
+        u16::from_le_bytes(self.lengths.as_chunks().0[chunk as usize])
+    }
+
+    pub fn place(&self, chunk: u32) -> Place {
+        Place::decode(u64::from_le_bytes(
+            self.places.as_chunks().0[chunk as usize],
+        ))
+    }
+
+    /// Returns the terms of [`Field::Spelling`], each ended by a newline, for quick scanning.
+    pub fn words(&self) -> &str {
+        simdutf8::basic::from_utf8(&self.words).unwrap_or_default()
+    }
+
+    pub fn field(&self, field: Field) -> &InvertedIndexReader {
+        &self.fields[field as usize]
+    }
+
+    pub fn postings(
+        &self,
+        field: Field,
+        term: &str,
+        record: IndexRecordOption,
+    ) -> io::Result<Option<SegmentPostings>> {
+        let reader = self.field(field);
+        let info = reader.terms().get(term)?;
+        info.map(|info| reader.read_postings_from_terminfo(&info, record))
+            .transpose()
+    }
+}
