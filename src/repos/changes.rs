@@ -16,7 +16,7 @@ use super::watches::Watches;
 use super::{Here, json, manifest};
 use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
-use crate::fs::{self, Audience};
+use crate::fs;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
@@ -223,7 +223,7 @@ impl Check<'_> {
 
     fn save_cursor(&self, cursor: &Cursor) -> Result<()> {
         let bytes = serde_json::to_vec(cursor).expect("a cursor can be serialised");
-        fs::write_atomic(&self.cursor_file(), &bytes, Audience::Owner)
+        fs::write_disposable(&self.cursor_file(), &bytes)
     }
 
     /// Compares the watched files with their snapshots. A first snapshot is worth taking only to save it.

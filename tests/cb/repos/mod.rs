@@ -3,6 +3,7 @@
 mod commands;
 mod concurrency;
 mod drift;
+mod elsewhere;
 mod lookup;
 mod onboarding;
 mod safety;

@@ -2,6 +2,7 @@
 
 mod mcp;
 mod peers;
+mod repos;
 mod table;
 mod timer;
 
@@ -21,7 +22,11 @@ struct Suite {
     run: fn(&Bench, &mut Table) -> Result<()>,
 }
 
-const SUITES: &[Suite] = &[];
+const SUITES: &[Suite] = &[Suite {
+    name: "repos",
+    peers: &[],
+    run: repos::run,
+}];
 
 #[derive(clap::Args)]
 pub struct Args {
