@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::Metadata;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -40,18 +40,15 @@ impl Catalog {
     pub fn current(notebook: &Notebook) -> Result<Arc<Self>> {
         let location = &notebook.location;
         let files = session_files(location)?;
-        let mut last = location
-            .last_catalog
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        let still_true = last
-            .take()
-            .filter(|last| last.unreadable.is_empty() && last.is_whole(notebook, &files));
+        let last = location.kept().read.take();
+        let still_true =
+            last.filter(|last| last.unreadable.is_empty() && last.is_whole(notebook, &files));
         let catalog = match still_true {
             Some(catalog) => catalog,
             None => Arc::new(Self::load(notebook, files)?),
         };
-        Ok(last.insert(catalog).clone())
+        location.kept().read = Some(catalog.clone());
+        Ok(catalog)
     }
 
     fn load(notebook: &Notebook, files: Files) -> Result<Self> {

@@ -61,13 +61,14 @@ pub fn build(location: &Location, files: &BTreeMap<String, Digest>, entries: u64
 
 /// Changes only what one new entry changes. Gives `None` if the index has to be built again.
 pub fn update(
+    kept: Option<Slots>,
     location: &Location,
     project: &str,
     id: &str,
     digest: &Digest,
     entries: u64,
 ) -> Option<Slots> {
-    let mut index = Slots::open(location.index())?;
+    let mut index = Slots::open(location.index(), kept)?;
     index.put(&["sessions"], id, &whole(location, id, digest)?)?;
     index.put(
         &["projects", project],

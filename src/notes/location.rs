@@ -1,11 +1,12 @@
 //! Finding the store. Every client, and the command line, must arrive at the same root.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 
 use super::catalog::Catalog;
+use super::slots::Slots;
 use crate::context::Context;
 use crate::env::Env;
 use crate::error::Result;
@@ -43,8 +44,15 @@ pub struct Location {
     /// The client's config file that named the root.
     pub named_in: Option<PathBuf>,
     pub active_file: PathBuf,
-    /// Spares a server from parsing the catalog again while no file has changed.
-    pub(super) last_catalog: Arc<Mutex<Option<Arc<Catalog>>>>,
+    kept: Arc<Mutex<Kept>>,
+}
+
+/// What a server keeps between calls, so as not to read again what has not changed.
+#[derive(Debug, Default)]
+pub(super) struct Kept {
+    pub read: Option<Arc<Catalog>>,
+    /// The catalog's file and the index.
+    pub written: Option<(Slots, Slots)>,
 }
 
 impl Location {
@@ -76,7 +84,7 @@ impl Location {
             root,
             source,
             named_in: None,
-            last_catalog: Arc::default(),
+            kept: Arc::default(),
         }
     }
 
@@ -90,6 +98,10 @@ impl Location {
 
     pub fn lock(&self) -> PathBuf {
         self.root.with_added_extension("lock")
+    }
+
+    pub(super) fn kept(&self) -> MutexGuard<'_, Kept> {
+        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn catalog(&self) -> PathBuf {

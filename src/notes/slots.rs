@@ -3,8 +3,9 @@
 //! Each member has a line of its own, indented by its depth and padded with spaces. Any JSON parser
 //! reads that, and a new value that fits its line is written over the old one.
 
+use std::collections::HashMap;
 use std::fs::File;
-use std::io::{Seek, SeekFrom, Write};
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -68,12 +69,17 @@ fn closing(depth: usize) -> Vec<u8> {
     [b"\n", &b" ".repeat(depth)[..], b"}"].concat()
 }
 
+#[derive(Debug, Default)]
 pub struct Slots {
     path: PathBuf,
     bytes: Vec<u8>,
     /// What differs from the file, in the order of the changes.
     patches: Vec<Range<usize>>,
     has_moved: bool,
+    /// The sections that were looked up since anything moved.
+    sections: HashMap<Vec<String>, Range<usize>>,
+    /// The file as this last wrote it.
+    stamp: u64,
 }
 
 impl Slots {
@@ -84,24 +90,39 @@ impl Slots {
         Self {
             path,
             bytes,
-            patches: Vec::new(),
             has_moved: true,
+            ..Self::default()
         }
     }
 
-    pub fn open(path: PathBuf) -> Option<Self> {
+    /// Reads the file, unless it is still as `kept` left it.
+    pub fn open(path: PathBuf, kept: Option<Self>) -> Option<Self> {
+        if let Some(kept) = kept.filter(Self::is_as_left) {
+            return Some(kept);
+        }
         let bytes = fs::read_bytes(&path, LARGEST_FILE).ok()?;
         Some(Self {
             path,
             bytes,
-            patches: Vec::new(),
-            has_moved: false,
+            ..Self::default()
+        })
+    }
+
+    fn is_as_left(&self) -> bool {
+        // Two writes within one tick of the file system's clock leave the same stamp. So the
+        // start is compared too, where each file has a counter.
+        let mut start = [0; 256];
+        let read = File::open(&self.path)
+            .and_then(|mut file| Ok((file.read(&mut start)?, file.metadata()?)));
+        read.is_ok_and(|(length, metadata)| {
+            fs::stamp(&metadata) == self.stamp && self.bytes.starts_with(&start[..length])
         })
     }
 
     /// Reads a member of the section that `sections` leads to.
-    pub fn get<T: DeserializeOwned>(&self, sections: &[&str], key: &str) -> Option<T> {
-        let slot = self.slot(self.section(sections)?, sections.len(), key)?;
+    pub fn get<T: DeserializeOwned>(&mut self, sections: &[&str], key: &str) -> Option<T> {
+        let section = self.section(sections)?;
+        let slot = self.slot(section, sections.len(), key)?;
         serde_json::from_slice(&self.bytes[slot]).ok()
     }
 
@@ -126,37 +147,46 @@ impl Slots {
         self.bytes.splice(replaced.clone(), line);
         self.patches.push(replaced.start..self.bytes.len());
         self.has_moved = true;
+        self.sections.clear();
         Some(())
     }
 
     /// Brings the file up to date, and returns its stamp. Once members have moved, it is replaced
     /// in one step, so that it stays whole for programs that read it without the lock.
     pub fn save(&mut self) -> Result<u64> {
-        if std::mem::take(&mut self.has_moved) {
-            self.patches.clear();
-            fs::write_disposable(&self.path, &self.bytes)?;
-        } else {
-            self.patch()?;
+        if !self.has_moved {
+            return self.patch();
         }
-        Ok(fs::stamp(
-            &self.path.metadata().or_cannot("read", &self.path)?,
-        ))
+        fs::write_disposable(&self.path, &self.bytes)?;
+        self.written()
     }
 
-    /// Writes the changes over the file, in their order.
-    pub fn patch(&mut self) -> Result<()> {
-        let mut write = || {
+    /// Writes the changes over the file, in their order, and returns its stamp.
+    pub fn patch(&mut self) -> Result<u64> {
+        let write = || {
             let mut file = File::options().write(true).open(&self.path)?;
-            self.patches.drain(..).try_for_each(|patch| {
+            self.patches.iter().try_for_each(|patch| {
                 file.seek(SeekFrom::Start(patch.start as u64))?;
-                file.write_all(&self.bytes[patch])
+                file.write_all(&self.bytes[patch.clone()])
             })
         };
-        write().or_cannot("write", &self.path)
+        write().or_cannot("write", &self.path)?;
+        self.written()
+    }
+
+    fn written(&mut self) -> Result<u64> {
+        self.patches.clear();
+        self.has_moved = false;
+        self.stamp = fs::stamp(&self.path.metadata().or_cannot("read", &self.path)?);
+        Ok(self.stamp)
     }
 
     /// Returns the bytes of a section's members.
-    fn section(&self, sections: &[&str]) -> Option<Range<usize>> {
+    fn section(&mut self, sections: &[&str]) -> Option<Range<usize>> {
+        let keys: Vec<_> = sections.iter().map(|&key| key.to_owned()).collect();
+        if let Some(known) = self.sections.get(&keys) {
+            return Some(known.clone());
+        }
         let mut range = 0..self.bytes.len();
         for (above, key) in sections.iter().enumerate() {
             let opening = [opening(above + 1, key), b"{".into()].concat();
@@ -164,6 +194,7 @@ impl Slots {
             range.end =
                 range.start + memmem::find(&self.bytes[range.clone()], &closing(above + 1))?;
         }
+        self.sections.insert(keys, range.clone());
         Some(range)
     }
 
@@ -191,6 +222,7 @@ mod tests {
         Slots::create(path.clone(), members).save().unwrap();
         let mut expected = json!({"a": {}, "b": {"a": {}, "b": {}}});
         let mut random = fastrand::Rng::with_seed(1);
+        let mut kept = None;
         for _ in 0..100 {
             let sections = random
                 .choice([&["a"][..], &["b", "a"], &["b", "b"]])
@@ -199,7 +231,7 @@ mod tests {
                 .choice(["a", "b", "ab", "\n }", "\"a\":{", "é"])
                 .unwrap();
             let value = json!({"a": "\n }".repeat(random.usize(..30))});
-            let mut slots = Slots::open(path.clone()).unwrap();
+            let mut slots = Slots::open(path.clone(), kept.take_if(|_| random.bool())).unwrap();
             slots.put(sections, key, &value).unwrap();
             if random.bool() {
                 slots.patch().unwrap();
@@ -210,6 +242,7 @@ mod tests {
             sections.iter().fold(&mut expected, |at, key| &mut at[key])[key] = value;
             let saved: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
             assert_eq!(saved, expected);
+            kept = Some(slots);
         }
     }
 }

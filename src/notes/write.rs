@@ -67,13 +67,15 @@ impl Notebook<'_> {
 /// Any step gives `None` if those are not as cb left them, and a repair then does the work.
 struct Update {
     catalog: Slots,
+    kept_index: Option<Slots>,
     digest: Digest,
     entries: u64,
 }
 
 impl Update {
     fn begin(location: &Location, id: &str) -> Option<Self> {
-        let catalog = Slots::open(location.catalog())?;
+        let (kept_catalog, kept_index) = location.kept().written.take().unzip();
+        let mut catalog = Slots::open(location.catalog(), kept_catalog)?;
         let digest: Option<Digest> = catalog.get(&["files"], id);
         let file = location.session_file(id).metadata().ok();
         let is_current = catalog.get(&[], "version") == Some(catalog::VERSION)
@@ -84,6 +86,7 @@ impl Update {
             entries: catalog.get(&[], "entries")?,
             digest: digest.unwrap_or_default(),
             catalog,
+            kept_index,
         })
     }
 
@@ -98,12 +101,21 @@ impl Update {
         self.digest.add_line(line, &mut self.entries);
         self.digest.stamp = stamp;
         let id = entry.session();
-        let mut index = index::update(location, &entry.project, id, &self.digest, self.entries)?;
+        let mut index = index::update(
+            self.kept_index,
+            location,
+            &entry.project,
+            id,
+            &self.digest,
+            self.entries,
+        )?;
         let index_stamp = index.save().ok()?;
         self.catalog.put(&["files"], id, &self.digest)?;
         self.catalog.put(&[], "entries", &self.entries)?;
         self.catalog.put(&[], "index_stamp", &index_stamp)?;
-        self.catalog.patch().ok()
+        self.catalog.patch().ok()?;
+        location.kept().written = Some((self.catalog, index));
+        Some(())
     }
 }
 

@@ -97,6 +97,6 @@ fn an_agents_handoff_has_the_notes_of_its_repository_and_branch() {
         "main",
     ]);
     let handoff = Finished::of(in_blog.current_dir(&blog)).ok();
-    assert_has(&handoff, &["About the blog"]);
+    assert_has(&handoff, &["About the blog", "From another program"]);
     assert_lacks(&handoff, &["Reader fixed"]);
 }
