@@ -9,9 +9,13 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::Invocation;
+use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
 use crate::fs;
-use crate::notes::{Body, Draft, Filter, Kind, Location, Notebook, given, parse_since, render};
+use crate::notes::{
+    Body, Choices, Draft, Filter, Kind, Location, Notebook, Select, given, parse_since, render,
+};
+use crate::tui::menu::{CANCELLED, Menu};
 
 /// Far more than a note may hold, so that the refusal can state the note's own limit.
 const LARGEST_INPUT: u64 = 64 << 20;
@@ -114,9 +118,9 @@ pub struct List {
 #[derive(Debug, Args)]
 pub struct Pick {
     /// Choose without asking: new, first, index:N (1 is a new session) or id:ID
-    #[arg(long, value_name = "CHOICE", default_value = "new")]
-    select: String,
-    /// Never ask, even in a terminal
+    #[arg(long, value_name = "CHOICE")]
+    select: Option<String>,
+    /// Never ask, even in a terminal. Without --select, that starts a new session
     #[arg(long)]
     non_interactive: bool,
     /// Offer at most this many sessions
@@ -168,7 +172,7 @@ impl Command {
                 heading.write(invocation, &notebook, store.key, body)
             }
             Action::List(list) => list.run(invocation, notebook, store.key),
-            Action::Pick(pick) => pick.run(invocation, &notebook, store.key),
+            Action::Pick(pick) => return pick.run(invocation, &notebook, store.key),
         }?;
         Ok(ExitCode::SUCCESS)
     }
@@ -256,10 +260,23 @@ impl List {
 }
 
 impl Pick {
-    fn run(self, invocation: &Invocation, notebook: &Notebook, key: Option<String>) -> Result<()> {
+    fn run(
+        self,
+        invocation: &Invocation,
+        notebook: &Notebook,
+        key: Option<String>,
+    ) -> Result<ExitCode> {
         let project = notebook.project_key(key);
         let choices = notebook.choices(&project, self.prefix, self.limit.get())?;
-        let picked = choices.pick(&self.select.parse()?)?;
+        let select = match self.select {
+            Some(typed) => typed.parse()?,
+            None if self.non_interactive || !invocation.console.is_interactive() => Select::New,
+            None => match ask(&invocation.context, &choices)? {
+                Some(position) => Select::Index(NonZeroUsize::MIN.saturating_add(position)),
+                None => return Ok(CANCELLED.into()),
+            },
+        };
+        let picked = choices.pick(&select)?;
         if !self.no_save {
             notebook.save_default_session(&picked.id)?;
         }
@@ -274,6 +291,27 @@ impl Pick {
         });
         invocation
             .console
-            .report(&redactor, &report, || redactor.text(&picked.id))
+            .report(&redactor, &report, || redactor.text(&picked.id))?;
+        Ok(ExitCode::SUCCESS)
     }
+}
+
+fn ask(context: &Context, choices: &Choices) -> Result<Option<usize>> {
+    let redactor = context.redactor();
+    let new = (
+        "New session".into(),
+        render::field(&redactor, &choices.new_id),
+    );
+    let existing = choices.existing().iter().map(|session| {
+        (
+            render::field(&redactor, &session.session_id),
+            render::glance(&redactor, session),
+        )
+    });
+    let menu = Menu {
+        title: "Choose the session that notes go to".into(),
+        entries: [new].into_iter().chain(existing).collect(),
+        takes_names: false,
+    };
+    menu.choose(&context.env)
 }

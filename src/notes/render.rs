@@ -118,6 +118,17 @@ pub fn session(redactor: &Redactor, session: &Summary) -> Redacted {
     text
 }
 
+/// Describes a session on one line, for a list to choose from.
+pub fn glance(redactor: &Redactor, session: &Summary) -> Redacted {
+    let head = [
+        time(redactor, session.latest_ts),
+        safe!("entries={}", session.entry_count),
+    ];
+    let texts = session.task.iter().chain(&session.latest_handoff_summary);
+    let texts = texts.map(|text| redactor.text(text).one_line(180));
+    Redacted::join(head.into_iter().chain(texts), " | ")
+}
+
 /// Acknowledges an entry that was stored in `file`.
 pub fn receipt(redactor: &Redactor, entry: &Entry, file: &std::path::Path) -> Redacted {
     safe!(
@@ -154,7 +165,7 @@ pub fn skipped(redactor: &Redactor, skipped: &[Skipped]) -> Option<Redacted> {
     (!skipped.is_empty()).then(|| Redacted::join(lines.chain(more), "\n"))
 }
 
-pub fn time(redactor: &Redactor, time: Timestamp) -> Redacted {
+fn time(redactor: &Redactor, time: Timestamp) -> Redacted {
     redactor.text(&format!("{time:.3}"))
 }
 

@@ -168,12 +168,6 @@ impl Notes {
 }
 
 fn describe(redactor: &Redactor, session: &Summary) -> Redacted {
-    let head = [
-        render::field(redactor, &session.session_id),
-        render::time(redactor, session.latest_ts),
-        safe!("entries={}", session.entry_count),
-    ];
-    let texts = session.task.iter().chain(&session.latest_handoff_summary);
-    let texts = texts.map(|text| redactor.text(text).one_line(180));
-    Redacted::join(head.into_iter().chain(texts), " | ")
+    let id = render::field(redactor, &session.session_id);
+    safe!("{} | {}", id, render::glance(redactor, session))
 }
