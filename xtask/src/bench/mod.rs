@@ -1,8 +1,10 @@
 //! `cargo xtask bench`: measures cb beside its peers, on the same generated input.
 
 mod mcp;
+mod notes;
 mod peers;
 mod repos;
+mod startup;
 mod table;
 mod timer;
 
@@ -22,11 +24,23 @@ struct Suite {
     run: fn(&Bench, &mut Table) -> Result<()>,
 }
 
-const SUITES: &[Suite] = &[Suite {
-    name: "repos",
-    peers: &[],
-    run: repos::run,
-}];
+const SUITES: &[Suite] = &[
+    Suite {
+        name: "repos",
+        peers: &[],
+        run: repos::run,
+    },
+    Suite {
+        name: "notes",
+        peers: &[],
+        run: notes::run,
+    },
+    Suite {
+        name: "startup",
+        peers: &[],
+        run: startup::run,
+    },
+];
 
 #[derive(clap::Args)]
 pub struct Args {
