@@ -8,6 +8,7 @@ pub mod mcp;
 pub mod tui;
 
 // Across features: they compose features, and own no storage.
+pub mod brief;
 pub mod demo;
 pub mod doctor;
 pub mod export;

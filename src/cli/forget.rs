@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::Invocation;
 use crate::error::{Error, Result};
+use crate::find;
 use crate::history::{History, NOTES, Scope, Session, Status, view};
 use crate::safe;
 
@@ -54,7 +55,12 @@ impl Args {
                     view::counted(sessions.len(), "session", "sessions")
                 ))?;
             }
-            history.forget(&sessions)?;
+            // The index is purged even if the store could not be compacted.
+            let erased = history.forget(&sessions);
+            sessions
+                .iter()
+                .try_for_each(|session| find::purge(context, &session.id))
+                .and(erased)?;
         }
         let ids: Vec<&str> = sessions.iter().map(|session| &*session.id).collect();
         console.report(&redactor, &json!({ "forgotten": ids }), || {

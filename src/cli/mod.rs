@@ -1,5 +1,6 @@
 //! The command line. Each command has a file that parses its arguments, calls a feature and prints.
 
+mod brief;
 mod cache;
 mod checkpoint;
 mod config;
@@ -67,6 +68,8 @@ enum ProjectCommand {
     Run(run::Args),
     /// Show a real handoff, made from a built-in sample
     Demo,
+    /// Say where work stands, and what bears on a task
+    Brief(brief::Args),
     /// List sessions, newest first
     Sessions(sessions::Args),
     /// Show a session, or some of its events in full
@@ -177,6 +180,7 @@ fn dispatch(command: ProjectCommand, invocation: &Invocation) -> Result<ExitCode
         Command::Continue(args) => args.run(invocation),
         Command::Run(args) => args.run(invocation),
         Command::Demo => demo::run(invocation),
+        Command::Brief(args) => args.run(invocation),
         Command::Sessions(args) => args.run(invocation),
         Command::Show(args) => args.run(invocation),
         Command::Timeline(args) => args.run(invocation),

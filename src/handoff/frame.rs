@@ -26,13 +26,13 @@ pub fn opening(material: &Material<'_>, id: &Redacted, is_resumed: bool) -> Reda
         "You are taking over a coding session. Read this, then carry on with the work."
     });
     if let Some(end) = &material.digest.end {
-        let how = match end.ending {
-            Ending::Done if material.unanswered.is_empty() => "finished its last turn",
-            Ending::RateLimit => "hit its rate limit",
-            Ending::Error => "stopped with an error",
-            Ending::Interrupted => "was interrupted by the user",
-            Ending::Done | Ending::Unfinished => "stopped in the middle of a turn",
-        };
+        let is_cut_off = end.ending == Ending::Done && !material.unanswered.is_empty();
+        let how = if is_cut_off {
+            Ending::Unfinished
+        } else {
+            end.ending
+        }
+        .phrase();
         let message = material.redactor.text(&end.message).one_line(160);
         let message = if message.is_empty() {
             message
@@ -115,21 +115,13 @@ pub fn omissions(material: &Material<'_>, packed: &Packed<'_>, unreadable: u64) 
 }
 
 pub fn closing(id: &Redacted, omissions: &[Redacted]) -> Redacted {
-    let is_plain = id
-        .chars()
-        .all(|c| c.is_ascii_alphanumeric() || "-_./@:".contains(c));
-    let argument = if is_plain {
-        id.clone()
-    } else {
-        safe!("'{}'", id.replace("'", "'\\''"))
-    };
     safe!(
         "\n## Left out\n\n\
          Tool output{}. To read any event in full, run `cb show {} --events N..M`, or call the MCP tool `history_read`; \
          `cb search WORDS` finds events.\n\n\
          Trust the repository over this text. A REDACTED mask stands for a secret: never write one into a file.\n{}\n",
         Redacted::join(omissions.iter().map(|phrase| safe!("; {}", phrase)), ""),
-        argument,
+        view::shell_word(id),
         envelope::CLOSING,
     )
 }

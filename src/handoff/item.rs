@@ -127,15 +127,25 @@ impl Item {
     /// Renders the item in at most `room` tokens, and says whether that shortened it.
     pub fn render(&self, budget: usize, room: usize) -> Option<(Redacted, bool)> {
         let limit = (budget / self.share).max(2 * SHORTEST_QUOTATION);
-        fit(&self.quotation, limit, room, budget::shorten, |quotation| {
-            let lines = view::quote(quotation);
-            let indented = Redacted::join(
-                lines.parts(str::lines).map(|line| safe!("  {}\n", line)),
-                "",
-            );
-            safe!("- {}\n{}", self.line, indented)
-        })
+        bullet(&self.line, &self.quotation, limit, room)
     }
+}
+
+/// Renders a line and its quotation, cut to `limit`, in at most `room` tokens. Says whether it was cut.
+pub fn bullet(
+    line: &Redacted,
+    quotation: &Redacted,
+    limit: usize,
+    room: usize,
+) -> Option<(Redacted, bool)> {
+    fit(quotation, limit, room, budget::shorten, |quotation| {
+        let lines = view::quote(quotation);
+        let indented = Redacted::join(
+            lines.parts(str::lines).map(|line| safe!("  {}\n", line)),
+            "",
+        );
+        safe!("- {}\n{}", line, indented)
+    })
 }
 
 /// Renders `text`, shortened to `limit` tokens or further, until the whole takes at most `room`.

@@ -20,6 +20,7 @@ use serde_json::Value;
 
 use self::digest::{Digest, Known};
 use self::item::Item;
+pub use self::item::bullet;
 use self::pack::Packed;
 pub use self::repository::Place;
 use self::repository::Repository;

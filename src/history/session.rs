@@ -169,6 +169,17 @@ impl Ending {
         }
     }
 
+    /// Words it to follow an agent's name.
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::Done => "finished its last turn",
+            Self::RateLimit => "hit its rate limit",
+            Self::Error => "stopped with an error",
+            Self::Interrupted => "was interrupted by the user",
+            Self::Unfinished => "stopped in the middle of a turn",
+        }
+    }
+
     fn named(label: &str) -> Option<Self> {
         let all = [
             Self::Done,

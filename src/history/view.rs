@@ -111,6 +111,18 @@ pub fn fenced(text: &Redacted) -> Redacted {
     )
 }
 
+/// Writes an id as one word of a command line. A notes session's can hold anything.
+pub fn shell_word(id: &Redacted) -> Redacted {
+    let is_plain = id
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_./@:".contains(c));
+    if is_plain {
+        id.clone()
+    } else {
+        safe!("'{}'", id.one_line(300).replace("'", "'\\''"))
+    }
+}
+
 /// Writes a time to the minute. It is UTC, so that the text is the same on every machine.
 pub fn minute(time: Timestamp) -> Redacted {
     let clock = safe!("{}", time);
@@ -263,10 +275,10 @@ pub fn text(payload: &Payload, redactor: &Redactor) -> Redacted {
         ),
         Payload::TaskChange { id, text, status } => {
             safe!(
-                "[{}] task {} {}",
+                "[{}] {}",
                 status.map_or("changed", status_name),
-                mask(id),
-                mask(text.as_deref().unwrap_or_default())
+                text.as_ref()
+                    .map_or_else(|| safe!("task {}", mask(id)), |text| mask(text))
             )
         }
         Payload::Command {

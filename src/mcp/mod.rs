@@ -11,6 +11,7 @@ mod tests;
 mod toolset;
 mod transport;
 
+mod brief;
 mod caches;
 mod exec;
 mod history;

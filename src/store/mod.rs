@@ -87,7 +87,7 @@ impl Deref for Store {
     }
 }
 
-fn supported_version(database: &Connection) -> Result<u32> {
+pub fn supported_version(database: &Connection) -> Result<u32> {
     match database.pragma_query_value(None, "user_version", |row| row.get(0))? {
         version @ ..=SCHEMA_VERSION => Ok(version),
         version => Err(Error::new(

@@ -2,6 +2,7 @@
 
 pub mod support;
 
+mod brief;
 mod budget;
 mod caches;
 mod exec;

@@ -24,12 +24,21 @@ pub struct Search {
 }
 
 impl Toolset for Search {
-    const INSTRUCTIONS: &str = "Use `search` before you read docs one by one, and when an error, \
+    const INSTRUCTIONS: &str = "Call `brief` at the start of a task, to learn where work stands. \
+        Use `search` before you read docs one by one, and when an error, \
         a command or a decision may have come up before: it covers this project's docs, notes and \
         every agent's past sessions, with their commands and output.";
 
     fn tools() -> Vec<Tool<Self>> {
         vec![
+            Tool::new(
+                "brief",
+                Effect::Reads,
+                super::brief::DESCRIPTION,
+                |search: &Self, call, arguments| {
+                    super::brief::call(&search.finder, call, arguments)
+                },
+            ),
             Tool::new(
                 "search",
                 Effect::Reads,

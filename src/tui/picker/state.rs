@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::Choice;
-use super::loader::{Loaded, Preview, Subject, Wish};
+use super::loader::{Loaded, Preview, Query, Subject, Wish};
 use crate::agents::{self, Agent};
 use crate::context::Context;
 use crate::error::Result;
@@ -39,6 +39,11 @@ pub struct State {
     pub is_loading: bool,
     preview: Option<(Subject, Result<Preview>)>,
     asked_for: Option<Subject>,
+    searched_for: Query,
+    /// The ids of the sessions whose contents match the query, best first.
+    found: Vec<String>,
+    /// How many sessions that search has yet to index.
+    pub not_indexed: usize,
     pub scroll: usize,
     /// Why the last key, or the loading, did not work.
     pub notice: Option<Redacted>,
@@ -60,6 +65,9 @@ impl State {
             is_loading: true,
             preview: None,
             asked_for: None,
+            searched_for: (String::new(), Scope::Project),
+            found: Vec::new(),
+            not_indexed: 0,
             scroll: 0,
             notice: None,
         }
@@ -96,10 +104,14 @@ impl State {
         let subject = self.subject();
         let is_new = std::mem::replace(&mut self.asked_for, subject) != subject;
         self.scroll *= usize::from(!is_new);
+        let query = (self.query.trim().to_owned(), self.scope);
+        let search = (std::mem::replace(&mut self.searched_for, query.clone()) != query)
+            .then_some(Wish::Search(query));
         subject
             .filter(|_| is_new)
             .map(Wish::Preview)
             .into_iter()
+            .chain(search)
             .collect()
     }
 
@@ -113,6 +125,12 @@ impl State {
                 }
             }
             Loaded::Preview(subject, preview) => self.preview = Some((subject, preview)),
+            Loaded::Found(query, _) if query != self.searched_for => {}
+            Loaded::Found(_, Ok(found)) => {
+                (self.found, self.not_indexed) = found;
+                self.filter(self.chosen().map(|session| session.key));
+            }
+            Loaded::Found(_, Err(error)) => self.notice = Some(self.redactor.text(&error.message)),
         }
     }
 
@@ -162,8 +180,9 @@ impl State {
             }
             _ => {}
         }
-        if self.query != query {
+        if self.query.trim() != query.trim() {
             self.has_moved = false;
+            (self.found, self.not_indexed) = Default::default();
             self.filter(None);
         }
         Flow::Stay
@@ -200,7 +219,7 @@ impl State {
         Flow::Stay
     }
 
-    /// Lists the sessions in scope that match every word of the query, the best first.
+    /// Lists the sessions in scope whose row matches every word of the query, then those whose contents match.
     fn filter(&mut self, keep_chosen: Option<i64>) {
         let in_scope = |index: &usize| {
             self.scope == Scope::Everywhere || self.sessions[*index].is_in(&self.project)
@@ -234,7 +253,16 @@ impl State {
                 .collect();
         }
         ranked.sort_by_key(|(score, index)| (std::cmp::Reverse(*score), *index));
-        self.shown = ranked.into_iter().map(|(_, index)| index).collect();
+        let mut shown: Vec<usize> = ranked.into_iter().map(|(_, index)| index).collect();
+        for id in &self.found {
+            let index = self
+                .sessions
+                .iter()
+                .position(|session| session.id == *id)
+                .filter(in_scope);
+            shown.extend(index.filter(|index| !shown.contains(index)));
+        }
+        self.shown = shown;
         self.cursor.chosen = self
             .shown
             .iter()

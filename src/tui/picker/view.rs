@@ -81,7 +81,7 @@ fn draw_list(frame: &mut Frame<'_>, area: Rect, state: &mut State, theme: Theme)
     } else {
         "in all projects"
     };
-    let loading = if state.is_loading {
+    let loading = if state.is_loading || state.not_indexed > 0 {
         ", looking for more…"
     } else {
         ""
