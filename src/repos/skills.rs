@@ -14,15 +14,15 @@ pub const FOLDERS: [&str; 2] = [".claude/skills", ".agents/skills"];
 pub const SKILLS: [Skill; 3] = [
     Skill {
         name: "context-reader",
-        text: include_str!("templates/context-reader.md"),
+        text: include_str!("skills/context-reader/SKILL.md"),
     },
     Skill {
         name: "context-feeder",
-        text: include_str!("templates/context-feeder.md"),
+        text: include_str!("skills/context-feeder/SKILL.md"),
     },
     Skill {
         name: "context-bridge",
-        text: include_str!("templates/context-bridge.md"),
+        text: include_str!("skills/context-bridge/SKILL.md"),
     },
 ];
 

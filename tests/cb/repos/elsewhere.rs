@@ -31,28 +31,38 @@ fn a_handoff_warns_of_drift_and_consumes_nothing() {
 }
 
 #[test]
-fn search_is_given_each_reachable_context_once() {
+fn search_covers_every_reachable_repo_and_pins_nothing() {
     let world = World::new();
-    note(&world.join("api"), "db", "schema", "# Schema");
-    note(&world.join("shop"), "ui", "cart", "# Cart");
-    world.write("jobs/specs/queue.md", contract("1"));
+    let shop = world.join("shop");
+    note(&shop, "ui", "cart", "# Cart\nIt shows each pallet.");
+    note(
+        &world.join("api"),
+        "db",
+        "schema",
+        "# Schema\nA pallet holds items.",
+    );
+    world.write("jobs/specs/queue.md", contract("1") + "One pallet a job.");
     world
         .run("jobs", &["repo", "register", "--contracts-path", "specs"])
         .ok();
-    world.register(&world.serve("shop"), "lost");
+    world.register(&shop, "lost");
+    world.write("stranger/.context/db/schema.md", "An unregistered pallet.");
+    let registry = world.read(REGISTRY);
 
-    let env = context_bridge::env::Env::new([("HOME", &world.sandbox.home)], world.path("shop"));
-    let context = context_bridge::context::Context::new(env, &Default::default(), &[]).unwrap();
-    let folders = context_bridge::repos::context_folders(&context).into_iter();
-    assert_eq!(
-        folders
-            .map(|folder| (folder.label, folder.path))
-            .collect::<Vec<_>>(),
-        [
-            ("shop", "shop/.context"),
-            ("api", "api/.context"),
-            ("jobs", "jobs/specs")
-        ]
-        .map(|(label, path)| (label.to_owned(), world.path(path)))
-    );
+    let hits = world
+        .run("shop", &["search", "pallet", "--in", "repos", "--json"])
+        .json();
+    let hits = hits.as_array().unwrap();
+    let mut files: Vec<_> = (hits.iter())
+        .map(|hit| {
+            PathBuf::from(hit["path"].as_str().unwrap())
+                .file_name()
+                .unwrap()
+                .to_owned()
+        })
+        .collect();
+    files.sort();
+    assert_eq!(files, ["cart.md", "queue.md", "schema.md"]);
+    assert!(hits.iter().all(|hit| hit["kind"] == "context"), "{hits:?}");
+    assert_eq!(world.read(REGISTRY), registry);
 }
