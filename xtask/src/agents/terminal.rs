@@ -18,23 +18,9 @@ const TYPED: &str = "Carry on please";
 pub fn continue_in(lab: &Lab, agent: Agent, options: &[&str]) -> Result<Request> {
     lab.model
         .script(REPLIES.map(|reply| Step::Say(reply.into())).into());
-    // The shell keeps the last screen there if cb ends early.
-    let script = r#"cb "$@"; echo "cb ended with $?"; sleep 600"#;
-    let start = [
-        "new-session",
-        "-d",
-        "-x",
-        "160",
-        "-y",
-        "50",
-        "sh",
-        "-c",
-        script,
-        "sh",
-    ];
-    lab.run(
-        "tmux",
-        &[&start[..], &["continue", "--to", agent.name()], options].concat(),
+    open(
+        lab,
+        &[&["cb", "continue", "--to", agent.name()], options].concat(),
     )?;
 
     wait_to_see(lab, REPLIES[0])?;
@@ -57,16 +43,35 @@ pub fn continue_in(lab: &Lab, agent: Agent, options: &[&str]) -> Result<Request>
     Ok(requests.remove(0))
 }
 
-fn press(lab: &Lab, keys: &str) -> Result<()> {
+/// Starts a command in a new terminal.
+pub fn open(lab: &Lab, command: &[&str]) -> Result<()> {
+    // The shell keeps the last screen there if the command ends early.
+    let script = r#""$@"; echo "the command ended with $?"; sleep 600"#;
+    let start = [
+        "new-session",
+        "-d",
+        "-x",
+        "160",
+        "-y",
+        "50",
+        "sh",
+        "-c",
+        script,
+        "sh",
+    ];
+    lab.run("tmux", &[&start[..], command].concat()).map(drop)
+}
+
+pub fn press(lab: &Lab, keys: &str) -> Result<()> {
     // The UIs take keys that come close together for a paste.
     sleep(Duration::from_secs(2));
     lab.run("tmux", &["send-keys", keys]).map(drop)
 }
 
-fn wait_to_see(lab: &Lab, text: &str) -> Result<()> {
+pub fn wait_to_see(lab: &Lab, text: &str) -> Result<()> {
     let screen = || lab.run("tmux", &["capture-pane", "-p"]).unwrap_or_default();
     wait_until(|| {
-        [text, "cb ended"]
+        [text, "the command ended"]
             .iter()
             .any(|text| screen().contains(text))
     });

@@ -15,7 +15,7 @@ pub fn check(lab: &Lab, agent: Agent) -> Result<()> {
     lab.run(agent.name(), agent.mcp_registration())?;
     let steps = vec![
         Step::Mcp("history_handoff", json!({})),
-        Step::Mcp("search", json!({"query": "whole cents dependency"})),
+        Step::Mcp("search", json!({"queries": ["whole cents dependency"]})),
     ];
 
     let requests = lab.ask(agent, OWN_PROMPT, steps)?;

@@ -32,7 +32,7 @@ pub fn check(lab: &Lab) -> Result<()> {
         ("history_handoff", json!({}), CONSTRAINT),
         (
             "search",
-            json!({"query": "whole cents"}),
+            json!({"queries": ["whole cents"]}),
             "add no dependency",
         ),
         (
