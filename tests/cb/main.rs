@@ -14,6 +14,7 @@ mod lifecycle;
 mod mcp;
 mod notes;
 mod outcomes;
+mod proof;
 mod readers;
 mod repos;
 mod search;

@@ -3,6 +3,7 @@
 mod agents;
 mod bench;
 mod package;
+mod stress;
 mod workspace;
 
 use clap::Parser;
@@ -14,6 +15,8 @@ enum Task {
     Agents(agents::Args),
     /// Measure cb beside its peers
     Bench(bench::Args),
+    /// Run many cb processes at once, and kill them at random
+    Stress(stress::Args),
     #[command(flatten)]
     Package(package::Task),
 }
@@ -22,6 +25,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Agents(args) => agents::run(args),
         Task::Bench(args) => bench::run(args),
+        Task::Stress(args) => stress::run(args),
         Task::Package(task) => package::run(task),
     }
 }

@@ -1,0 +1,1 @@
+//! Faults, limits and the whole product under stress.
