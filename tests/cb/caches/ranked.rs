@@ -122,7 +122,11 @@ fn builds_in_two_places_answer_a_thousand_queries_identically_and_within_budget(
 fn the_last_of_a_budget_is_not_spent_on_a_much_weaker_scrap() {
     let sandbox = Sandbox::new();
     let strong = "Rotate signing keys. ".repeat(10);
-    let files = [("a.md", &*strong), ("b.md", &strong), ("c.md", "Rotate.")];
+    let files = [
+        ("a.md", &*strong),
+        ("b.md", &strong),
+        ("c.md", "Signing keys."),
+    ];
     let cache = built(&sandbox, "ranked", &files);
     let select = |budget| resolve(&sandbox, &cache, "rotate signing keys", budget).json();
 

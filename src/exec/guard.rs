@@ -1,0 +1,90 @@
+//! What is checked before anything runs.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::deny::{self, DenyRules};
+use super::{Language, literals, screen};
+use crate::context::Context;
+use crate::error::{Error, IoContext, Result};
+use crate::redact::Exclusions;
+use crate::{fs, shell};
+
+const LARGEST_FILE: u64 = 256 << 20;
+
+/// A file that code is given.
+pub struct GivenFile {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+pub struct Guard<'a> {
+    context: &'a Context,
+    root: &'a Path,
+    rules: DenyRules,
+    pub exclusions: Exclusions,
+}
+
+impl<'a> Guard<'a> {
+    pub fn new(context: &'a Context, root: &'a Path) -> Result<Self> {
+        Ok(Self {
+            context,
+            root,
+            rules: DenyRules::load(context)?,
+            exclusions: context.exclusions(&context.project.worktree)?,
+        })
+    }
+
+    /// Refuses code that a rule forbids, and returns the shell commands that it is seen to run.
+    pub fn check_code(&self, language: Language, code: &str) -> Result<String> {
+        let scripts = match language {
+            Language::Shell => vec![code.to_owned()],
+            _ => {
+                let found = literals::scan(language, code);
+                for path in found.paths.iter().map(|path| self.absolute(path)) {
+                    if path.is_file() {
+                        self.check_file(&path)?;
+                    }
+                }
+                found.commands
+            }
+        };
+        for command in scripts.iter().flat_map(|script| shell::split(script)) {
+            self.rules.check_command(&command)?;
+            for path in deny::files_shown_by(&command).map(|path| self.absolute(path)) {
+                if path.is_file() {
+                    self.rules.check_read(&path)?;
+                }
+            }
+        }
+        Ok(scripts.join("\n"))
+    }
+
+    fn absolute(&self, path: &str) -> PathBuf {
+        self.context.env.resolve(path, self.root)
+    }
+
+    fn check_file(&self, path: &Path) -> Result<()> {
+        self.rules.check_read(path)?;
+        let real = dunce::canonicalize(path).or_cannot("read", path)?;
+        if self.exclusions.covers(path) || self.exclusions.covers(&real) {
+            return Err(Error::new(
+                format!("{} is an excluded path", path.display()),
+                "its contents never leave cb; work without it, or ask the user",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Reads a file here, once, so that every language gets the same text however it was saved.
+    pub fn read(&self, path: &str) -> Result<GivenFile> {
+        let path = self.absolute(path);
+        self.check_file(&path)?;
+        let mut bytes = Vec::new();
+        fs::read_bytes(&path, LARGEST_FILE)
+            .and_then(|saved| fs::decoded(&*saved).read_to_end(&mut bytes))
+            .or_cannot("read", &path)?;
+        let text = screen::lossy(bytes);
+        Ok(GivenFile { path, text })
+    }
+}

@@ -1,0 +1,114 @@
+//! Deny rules, excluded paths and secrets.
+
+use super::*;
+
+fn deny(rules: &[&str]) -> String {
+    json!({"permissions": {"deny": rules}}).to_string()
+}
+
+#[test]
+fn deny_rules_from_each_settings_file_stop_every_route_before_it_runs() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        sandbox.home.join(".claude/settings.json"),
+        deny(&["Bash(git tag:*)"]),
+    );
+    sandbox.write(
+        ".claude/settings.json",
+        format!("\u{feff}{}", deny(&["Read(./pay/**)"])),
+    );
+    sandbox.write(".claude/settings.local.json", deny(&["Bash(mkdir *)"]));
+    let salaries = sandbox.write("pay/may.csv", "figures");
+    std::os::unix::fs::symlink(&salaries, sandbox.repo.join("link")).unwrap();
+    let mcp = serve(&sandbox);
+    let python = |code: String| json!({"language": "python", "code": code});
+    let steps =
+        json!([{"label": "a", "command": "touch ran"}, {"label": "b", "command": "mkdir x"}]);
+
+    for (tool, arguments, rule) in [
+        ("execute", shell("touch ran\ngit tag v1"), "Bash(git tag:*)"),
+        (
+            "execute",
+            python("os.system('ls && mkdir x')".into()),
+            "Bash(mkdir *)",
+        ),
+        (
+            "batch_execute",
+            json!({"commands": steps, "queries": ["x"]}),
+            "Bash(mkdir *)",
+        ),
+        (
+            "execute",
+            with(shell("touch ran"), json!({"path": "pay/may.csv"})),
+            "Read(./pay/**)",
+        ),
+        (
+            "execute_file",
+            with(shell("touch ran"), json!({"path": "link"})),
+            "Read(./pay/**)",
+        ),
+        ("execute", shell("head pay/may.csv"), "Read(./pay/**)"),
+        (
+            "execute",
+            python(format!("open({salaries:?})")),
+            "Read(./pay/**)",
+        ),
+    ] {
+        assert_has(&mcp.error(tool, arguments), &[rule]);
+    }
+    assert!(!sandbox.repo.join("ran").exists());
+    assert_eq!(mcp.ok("execute", shell("echo git tag")), "git tag\n");
+
+    sandbox.write(".claude/settings.json", "{\"permissions\": {");
+    assert_has(
+        &mcp.error("execute", shell("true")),
+        &["cannot read the deny rules"],
+    );
+}
+
+#[test]
+fn an_excluded_files_contents_do_not_leave() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".env", "GREETING=good morning\n");
+    let mcp = serve(&sandbox);
+
+    let given = mcp.error(
+        "execute",
+        with(shell("echo $FILE_CONTENT"), json!({"path": ".env"})),
+    );
+    assert_has(&given, &["excluded path"]);
+    assert_lacks(&mcp.ok("execute", shell("cat .env")), &["good morning"]);
+    let steps = json!([{"label": "Settings", "command": "cat .env"}]);
+    let batch = mcp.ok(
+        "batch_execute",
+        json!({"commands": steps, "queries": ["greeting"]}),
+    );
+    assert_lacks(&(batch + &search(&mcp, "greeting", "batch")), &["morning"]);
+}
+
+#[test]
+fn secrets_are_masked_in_short_and_in_indexed_output() {
+    let sandbox = Sandbox::new();
+    let mut random = fastrand::Rng::with_seed(6);
+    let mut opaque = || (0..36).map(|_| random.alphanumeric()).collect::<String>();
+    let (token, login) = (format!("gh{}_{}", 'p', opaque()), opaque());
+    sandbox.write("output", format!("pushing with {token}\n"));
+    let mut server = sandbox.cb(&["mcp", "--tools", "exec,search"]);
+    server.env("NPM_TOKEN", &login);
+    let mcp = Mcp::connect(server, "test");
+
+    let short = mcp.ok("execute", shell("cat output; echo $NPM_TOKEN"));
+    let long = with(
+        shell("seq 2000; cat output; seq 2000"),
+        json!({"intent": "pushing"}),
+    );
+
+    for text in [
+        short,
+        mcp.ok("execute", long),
+        search(&mcp, "pushing", "execute"),
+    ] {
+        assert_has(&text, &["pushing with [REDACTED:"]);
+        assert_lacks(&text, &[&token, &login]);
+    }
+}
