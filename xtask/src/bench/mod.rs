@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: measures cb beside its peers, on the same generated input.
 
+mod caches;
 mod mcp;
 mod notes;
 mod peers;
@@ -25,6 +26,11 @@ struct Suite {
 }
 
 const SUITES: &[Suite] = &[
+    Suite {
+        name: "caches",
+        peers: &[&caches::PEER],
+        run: caches::run,
+    },
     Suite {
         name: "repos",
         peers: &[],
