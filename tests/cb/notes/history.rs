@@ -100,3 +100,27 @@ fn an_agents_handoff_has_the_notes_of_its_repository_and_branch() {
     assert_has(&handoff, &["About the blog", "From another program"]);
     assert_lacks(&handoff, &["Reader fixed"]);
 }
+
+#[test]
+fn search_finds_this_repositorys_notes_and_those_that_name_none() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        beside_root(&sandbox, MAIN),
+        foreign_note("main", 1, "Commas, says another program"),
+    );
+    let mut in_blog = sandbox.cb(&["note", "add", "Commas in the blog", "--session", "main"]);
+    Finished::of(in_blog.current_dir(sandbox.new_repo("blog"))).ok();
+    sandbox.ok(&[
+        "note",
+        "handoff",
+        "Reader fixed",
+        "--next",
+        "Quote the commas",
+    ]);
+    let hits = sandbox.json(&["search", "commas"]);
+    assert_eq!(column(&hits, "kind"), ["note", "note"]);
+    assert_has(
+        &column(&hits, "text").concat(),
+        &["Quote the commas", "another program"],
+    );
+}
