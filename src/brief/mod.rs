@@ -149,10 +149,8 @@ fn pack(entries: Vec<Entry>, not_indexed: Option<Redacted>, budget: usize) -> Br
         let line = safe!("{}. More: {}", source, more);
         let rendered = bullet(&line, text, share, room)
             .or_else(|| bullet(&line, &Redacted::default(), 0, room));
-        if let Some((text, _)) =
-            rendered.filter(|(text, _)| packer.spend(heading + budget::count(text)))
-        {
-            kept.push((*part, index, text));
+        if let Some(fitted) = rendered.filter(|fitted| packer.spend(heading + fitted.cost)) {
+            kept.push((*part, index, fitted.text));
         }
     }
     kept.sort();

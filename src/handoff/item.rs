@@ -124,20 +124,15 @@ impl Item {
         self
     }
 
-    /// Renders the item in at most `room` tokens, and says whether that shortened it.
-    pub fn render(&self, budget: usize, room: usize) -> Option<(Redacted, bool)> {
+    /// Renders the item in at most `room` tokens.
+    pub fn render(&self, budget: usize, room: usize) -> Option<Fitted> {
         let limit = (budget / self.share).max(2 * SHORTEST_QUOTATION);
         bullet(&self.line, &self.quotation, limit, room)
     }
 }
 
-/// Renders a line and its quotation, cut to `limit`, in at most `room` tokens. Says whether it was cut.
-pub fn bullet(
-    line: &Redacted,
-    quotation: &Redacted,
-    limit: usize,
-    room: usize,
-) -> Option<(Redacted, bool)> {
+/// Renders a line and its quotation, cut to `limit`, in at most `room` tokens.
+pub fn bullet(line: &Redacted, quotation: &Redacted, limit: usize, room: usize) -> Option<Fitted> {
     fit(quotation, limit, room, budget::shorten, |quotation| {
         let lines = view::quote(quotation);
         let indented = Redacted::join(
@@ -148,6 +143,12 @@ pub fn bullet(
     })
 }
 
+pub struct Fitted {
+    pub text: Redacted,
+    pub cost: usize,
+    pub is_shortened: bool,
+}
+
 /// Renders `text`, shortened to `limit` tokens or further, until the whole takes at most `room`.
 pub fn fit(
     text: &Redacted,
@@ -155,7 +156,7 @@ pub fn fit(
     room: usize,
     shorten: impl Fn(&Redacted, usize) -> Redacted,
     render: impl Fn(&Redacted) -> Redacted,
-) -> Option<(Redacted, bool)> {
+) -> Option<Fitted> {
     let mut limit = limit.min(room);
     loop {
         let kept = shorten(text, limit);
@@ -164,8 +165,15 @@ pub fn fit(
             return None;
         }
         let rendered = envelope::defuse(&render(&kept));
-        match budget::count(&rendered).checked_sub(room) {
-            None | Some(0) => return Some((rendered, is_shortened)),
+        let cost = budget::count(&rendered);
+        match cost.checked_sub(room) {
+            None | Some(0) => {
+                return Some(Fitted {
+                    text: rendered,
+                    cost,
+                    is_shortened,
+                });
+            }
             Some(excess) => limit = limit.min(budget::count(&kept)).checked_sub(excess)?,
         }
     }

@@ -205,7 +205,9 @@ impl Draft<'_> {
         });
         let mut room = budget
             .checked_sub(budget::count(&opening) + budget::count(&frame::closing(&self.id, &[])))?;
-        // The closing names what was left out, so its size is known only after packing.
+        // The closing names what was left out, so its size is known only after packing. On a large
+        // budget, a guess at that spares packing twice.
+        room = room.saturating_sub(budget / 250);
         loop {
             let packed = pack::pack(&self.words, &self.items, budget, room)?;
             let omissions = frame::omissions(self.material, &packed, self.unreadable);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::item::{Item, Priority, Section};
+use super::item::{Fitted, Item, Priority, Section};
 use super::said::{Chosen, Words};
 use crate::budget::{self, Packer};
 use crate::redact::Redacted;
@@ -11,6 +11,7 @@ use crate::redact::Redacted;
 const WORDS_FIRST: usize = 80;
 /// Else this many percent go to the work and its evidence before the words get the rest.
 const RESERVED: usize = 38;
+const SHORTEST_ITEM: usize = 12;
 
 #[derive(Debug, Default)]
 pub struct Packed<'a> {
@@ -91,6 +92,9 @@ fn take<'a>(
     budget: usize,
     packer: &mut Packer,
 ) -> bool {
+    if packer.left() < SHORTEST_ITEM {
+        return false;
+    }
     let item = &items[index];
     let is_first = packed
         .kept
@@ -105,8 +109,9 @@ fn take<'a>(
     // Half of what is left stays for the items behind it, unless that is too little to be of use.
     let room = packer.left().saturating_sub(heading);
     let rendered = item.render(budget, (room / 2).max(room.min(120)));
-    let Some((text, is_shortened)) =
-        rendered.filter(|(text, _)| packer.spend(heading + budget::count(text)))
+    let Some(Fitted {
+        text, is_shortened, ..
+    }) = rendered.filter(|fitted| packer.spend(heading + fitted.cost))
     else {
         return false;
     };

@@ -7,7 +7,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::cues::{self, Weight};
 use super::digest::Said;
-use super::item::{cited, code, fit};
+use super::item::{Fitted, cited, code, fit};
+use super::sections::from_both_ends;
 use crate::agents::envelope;
 use crate::budget::{self, Packer};
 use crate::event::Channel;
@@ -43,7 +44,18 @@ impl Message {
         safe!("- {}:\n{}{}", self.label, view::fenced(text), self.context)
     }
 
-    fn within(&self, room: usize) -> Option<(Redacted, bool)> {
+    fn whole(&self) -> Redacted {
+        envelope::defuse(&self.render(&self.text))
+    }
+
+    fn within(&self, room: usize) -> Option<Fitted> {
+        if self.cost <= room {
+            return Some(Fitted {
+                text: self.whole(),
+                cost: self.cost,
+                is_shortened: false,
+            });
+        }
         fit(&self.text, room, room, shorten, |text| self.render(text))
     }
 }
@@ -107,7 +119,7 @@ impl Words {
                         || text.lines().nth(60).is_some(),
                     text,
                 };
-                message.cost = budget::count(&envelope::defuse(&message.render(&message.text)));
+                message.cost = budget::count(&message.whole());
                 message
             });
         Self(messages.collect())
@@ -134,9 +146,13 @@ impl Words {
         };
         let mut chosen = Chosen::default();
         for (message, allowance) in self.0.iter().zip(allowances) {
-            match message.within(allowance).filter(|_| allowance > 0) {
-                Some((text, is_shortened)) => {
-                    chosen.cost += budget::count(&text);
+            match message.within(allowance) {
+                Some(Fitted {
+                    text,
+                    cost,
+                    is_shortened,
+                }) => {
+                    chosen.cost += cost;
                     chosen.text.push(&text);
                     let kept = if is_shortened {
                         shorten(&message.text, allowance)
@@ -195,9 +211,7 @@ impl Words {
             .enumerate()
             .filter(|(_, message)| message.is_anchor)
         {
-            allowances[index] = message
-                .cost
-                .min(share.max(PASTED_FLOOR).min(room / 2).max(share));
+            allowances[index] = message.cost.min(share.max(PASTED_FLOOR.min(room / 2)));
             packer.spend(allowances[index]);
         }
         let weights: Vec<Weight> = messages
@@ -242,7 +256,7 @@ impl Words {
             if weight == Weight::Rule {
                 // Standing rules are given early as often as late, and short ones are worth most for their room.
                 order.sort_by_key(|index| messages[*index].cost / 40);
-                order = super::sections::from_both_ends(order);
+                order = from_both_ends(order);
             }
             for index in order {
                 if !take(index, &mut allowances) && weight == Weight::Correction {

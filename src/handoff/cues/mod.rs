@@ -1,12 +1,12 @@
 //! Finds decisions, assumptions and abandoned approaches in an agent's words, and rules and
 //! corrections in the user's.
 
+mod lexicon;
 mod table;
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
-
+use self::lexicon::Lexicon;
 use self::table::*;
 
 /// A sentence that is shorter leans on its neighbours, as in "That didn't work."
@@ -26,57 +26,6 @@ pub struct Statement<'a> {
     /// From 1, for weak signals in a pair, to 3.
     pub strength: u8,
     pub text: &'a str,
-}
-
-struct Lexicon {
-    phrases: AhoCorasick,
-    /// For each phrase, its signal and whether it is a stem.
-    meanings: Vec<(Signals, bool)>,
-}
-
-impl Lexicon {
-    fn new(table: &[(Signals, &str)]) -> Self {
-        let (mut phrases, mut meanings) = (Vec::new(), Vec::new());
-        for (signal, phrase) in table
-            .iter()
-            .flat_map(|(signal, list)| list.split('|').map(|phrase| (*signal, phrase)))
-        {
-            let stem = phrase.trim_end_matches('*');
-            let curly = stem.contains('\'').then(|| stem.replace('\'', "’"));
-            for spelling in [stem.to_owned()].into_iter().chain(curly) {
-                phrases.push(spelling);
-                meanings.push((signal, phrase.ends_with('*')));
-            }
-        }
-        let phrases = AhoCorasick::builder()
-            .ascii_case_insensitive(true)
-            .build(phrases);
-        Self {
-            phrases: phrases.expect("the table is small"),
-            meanings,
-        }
-    }
-
-    fn signals(&self, text: &str) -> Signals {
-        let is_word = |at: Option<usize>| {
-            at.and_then(|at| text.as_bytes().get(at))
-                .is_some_and(|byte| byte.is_ascii_alphanumeric() || b"_'`".contains(byte))
-        };
-        self.phrases
-            .find_overlapping_iter(text)
-            .fold(0, |signals, found| {
-                let (signal, is_stem) = self.meanings[found.pattern()];
-                let starts_inside =
-                    is_word(found.start().checked_sub(1)) && is_word(Some(found.start()));
-                let ends_inside =
-                    !is_stem && is_word(Some(found.end())) && is_word(Some(found.end() - 1));
-                if starts_inside || ends_inside {
-                    signals
-                } else {
-                    signals | signal
-                }
-            })
-    }
 }
 
 /// Returns the statements in an agent's message, each a slice of it.

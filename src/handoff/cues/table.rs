@@ -119,7 +119,7 @@ pub const USER: &[(Signals, &str)] = &[
     ),
     (
         CORRECTION,
-        "no,|no.|no!|no:|no -|no —|nope|not that|not what|not like|, not|wrong|incorrect|actually|instead|\
+        "no,|no.|no!|no:|no -|nope|not that|not what|not like|, not|wrong|incorrect|actually|instead|\
          rather|wait|hold on|stop|undo|revert*|scratch that|strike that|never mind|nevermind|forget|ignore|\
          disregard|correction|i meant|i said|i asked|i told|changed my mind|change of plan*|second thought*|\
          my mistake|my bad|sorry|oops|make it|make that|change it|change that|switch*|no longer|anymore|\

@@ -72,7 +72,11 @@ impl Files {
                 command,
                 exit_code: Some(0) | None,
                 ..
-            } if command.contains("git ") => self.restore(at, command),
+            } if command.contains("git ")
+                && (command.contains("checkout") || command.contains("restore")) =>
+            {
+                self.restore(at, command)
+            }
             _ => {}
         }
     }

@@ -188,6 +188,7 @@ impl Digest {
             };
             digest.take(at, event, thread);
         }
+        digest.statements.read_replies();
         digest.said.sort_by_key(|said| said.at);
         digest.add_unreported_findings(threads.into_values());
         Ok(digest)
