@@ -134,7 +134,7 @@ impl File {
     fn read(&self) -> Result<String> {
         let mut text = fs::read_text(&self.path, SIZE_LIMIT).or_cannot("read", &self.path)?;
         if text.contains('\r') {
-            text = text.replace("\r\n", "\n");
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
         if self.treatment.strips_front_matter {
             let end = chunk::front_matter_length(&text);

@@ -1,0 +1,153 @@
+//! The docs config, trust, added folders and repos' context.
+
+use serde_json::{Value, json};
+
+use super::{found, hits, paths, with_files};
+use crate::support::{Finished, Sandbox, assert_has};
+
+const CONFIG: &str = ".claude/context-mode.json";
+
+fn configure(sandbox: &Sandbox, sources: Value) {
+    sandbox.write(CONFIG, json!({"sources": sources}).to_string());
+}
+
+fn labels(sandbox: &Sandbox) -> Vec<String> {
+    let mut labels = found(sandbox, &["quokka"], "source");
+    labels.sort();
+    labels
+}
+
+#[test]
+fn paths_beat_exec_and_glob_and_a_bad_source_spares_the_rest() {
+    let names = ["n/a.md", "n/b.txt", "n/C.MD", "n/deep/d.md", "e.md", "f.md"];
+    let sandbox = with_files(&names.map(|name| (name, "quokka")));
+    configure(
+        &sandbox,
+        json!([
+            {"label": "flat", "path": "n", "glob": "?.md"},
+            {"label": "deep", "path": "n", "glob": "d.*", "recursive": true},
+            {"label": "list", "paths": ["e.md", "gone.md"], "exec": "exit 1", "glob": "*"},
+            {"label": "idle"},
+        ]),
+    );
+    assert_eq!(
+        labels(&sandbox),
+        ["deep: deep/d.md", "flat: a.md", "list: e.md"]
+    );
+    assert_has(
+        &sandbox.run(&["search", "quokka"]).stderr,
+        &["`idle`", "gone.md"],
+    );
+    assert_eq!(
+        found(&sandbox, &["quokka", "--source", "FLAT"], "path"),
+        ["n/a.md"]
+    );
+    assert!(hits(&sandbox, &["quokka", "--source", "f%"]).is_empty());
+
+    let mut below = sandbox.cb(&["--json", "search", "quokka"]);
+    let below = Finished::of(below.current_dir(sandbox.repo.join("n/deep"))).json();
+    assert_eq!(below, sandbox.json(&["search", "quokka"]));
+}
+
+#[test]
+fn front_matter_goes_and_dates_are_prefixed_outside_fences() {
+    let text = "---\r\ntag: wombat\r\n---\r\n## 2026-03-01\r\n## Pool\r\nquokka\r\n\r\n\r\n\r\n```\r\n## kept\r\n```\r\n";
+    let sandbox = with_files(&[("daily/march/2026-03-01.md", text)]);
+    let options = json!({"label": "j", "path": "daily", "glob": "*.md", "recursive": true, "stripFrontmatter": true, "prefixDates": true});
+    configure(&sandbox, json!([options]));
+
+    let hit = &hits(&sandbox, &["quokka"])[0];
+
+    assert_eq!(
+        json!([hit["title"], hit["text"], hit["line"]]),
+        json!(["[2026-03-01] Pool", "quokka\n\n```\n## kept\n```", 6])
+    );
+    assert!(paths(&sandbox, "wombat").is_empty());
+}
+
+#[cfg(unix)]
+#[test]
+fn commands_and_outside_paths_wait_for_trust_which_a_change_ends() {
+    let sandbox = with_files(&[
+        ("a.md", "quokka"),
+        (".context-bridge.toml", "[search]\nthrottle = \"off\"\n"),
+    ]);
+    let outside = sandbox.write(sandbox.root.join("b.md"), "quokka");
+    std::os::unix::fs::symlink(&outside, sandbox.repo.join("link.md")).unwrap();
+    configure(
+        &sandbox,
+        json!([
+            {"label": "run", "exec": "touch ran; echo '[\"a.md\"]'"},
+            {"label": "out", "paths": ["../b.md", "link.md"]},
+        ]),
+    );
+    assert_has(
+        &sandbox.run(&["search", "quokka"]).stderr,
+        &["`run`", "outside the project", "cb trust"],
+    );
+    assert!(labels(&sandbox).is_empty() && !sandbox.repo.join("ran").exists());
+
+    assert_has(&sandbox.ok(&["trust"]), &["touch ran", "throttle"]);
+
+    assert_eq!(labels(&sandbox), ["out: ../b.md", "run: a.md"]);
+    assert_eq!(sandbox.run(&["search", "quokka"]).stderr, "");
+    sandbox.append(CONFIG, " ");
+    assert!(labels(&sandbox).is_empty());
+    assert_eq!(
+        hits(&sandbox, &["quokka", "--trust-project-config"]).len(),
+        2
+    );
+}
+
+#[test]
+fn a_malformed_config_names_its_line_and_one_without_sources_is_fine() {
+    let sandbox = with_files(&[
+        ("a.md", "quokka"),
+        (CONFIG, "{\n\"sources\": [\n{\"label\": 3}]}"),
+    ]);
+    assert_has(
+        &sandbox.run(&["search", "quokka"]).error(),
+        &["context-mode.json, line 3"],
+    );
+    sandbox.write(CONFIG, "\u{feff}{\"searchReminder\": false}\r\n");
+    assert_eq!(labels(&sandbox), ["a.md"]);
+}
+
+#[test]
+fn an_added_folder_stays_current_until_it_is_removed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../wiki/a.md", "quokka");
+    assert_has(&sandbox.ok(&["index", "../wiki"]), &["1 doc (1 chunk)"]);
+    sandbox.write("../wiki/b.md", "quokka");
+    assert_eq!(labels(&sandbox), ["wiki: a.md", "wiki: b.md"]);
+
+    assert_has(
+        &sandbox.run(&["index", "--remove", "wika"]).error(),
+        &["wiki"],
+    );
+    sandbox.ok(&["index", "--remove", "wiki"]);
+    assert!(labels(&sandbox).is_empty());
+}
+
+#[test]
+fn other_repos_context_is_searched_only_when_asked_for() {
+    let sandbox = Sandbox::new();
+    let billing = sandbox.new_repo("billing");
+    for verb in ["init", "register"] {
+        Finished::of(sandbox.cb(&["repo", verb]).current_dir(&billing)).ok();
+    }
+    sandbox.write(billing.join(".context/api/a.md"), "quokka");
+    sandbox.write(".context/api/b.md", "quokka");
+    sandbox.write(".gitignore", ".context\n");
+    sandbox.write("c.md", "quokka");
+
+    assert_eq!(labels(&sandbox), ["c.md", "shop: api/b.md"]);
+    assert_eq!(
+        found(&sandbox, &["quokka", "--in", "repos"], "kind"),
+        ["context"; 2]
+    );
+    assert_eq!(
+        found(&sandbox, &["quokka", "--in", "docs"], "kind"),
+        ["doc"]
+    );
+}
