@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use jiff::civil::Date;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Passage;
 use crate::error::{IoContext, Result};
@@ -42,6 +42,10 @@ pub struct Prepared {
 }
 
 impl Prepared {
+    pub fn digest(&self) -> u64 {
+        xxh3_64(self.text.as_bytes())
+    }
+
     /// Lists each chunk's heading, which starts with the file's name, and its text.
     pub fn chunks(&self) -> impl Iterator<Item = (String, &str)> {
         (self.chunks.iter()).map(|chunk| {
@@ -77,7 +81,8 @@ impl File {
         if let Some(age) = self.modified.and_then(|time| time.elapsed().ok()) {
             std::thread::sleep(CLOCK_STEP.saturating_sub(age));
         }
-        let (text, chunks) = self.cut(&self.read()?, redactor);
+        let text = redactor.text(&self.read()?);
+        let chunks = self.cut(&text);
         let name = redactor.text(
             self.name
                 .rsplit_once('.')
@@ -87,18 +92,26 @@ impl File {
     }
 
     /// Returns one chunk, unless the file has just changed so that it has none by that number.
-    pub fn passage(&self, number: usize, redactor: &Redactor) -> Option<Passage> {
+    ///
+    /// A file that still has the [`Prepared::digest`] of its masked text holds no secret, so it
+    /// need not be masked whole again.
+    pub fn passage(
+        &self,
+        number: usize,
+        digest: Option<u64>,
+        redactor: &Redactor,
+    ) -> Option<Passage> {
         let raw = self.read().ok()?;
-        let (whole, chunks) = self.cut(&raw, redactor);
-        let chunk = chunks.get(number)?;
-        let mut text = whole.slice(chunk.range.clone());
-        let mut line = chunk::line_at(&whole, chunk.range.start);
+        let masked = (digest != Some(xxh3_64(raw.as_bytes()))).then(|| redactor.text(&raw));
+        let whole = masked.as_deref().unwrap_or(&raw);
+        let chunk = self.cut(whole).into_iter().nth(number)?;
+        let mut text = redactor.text(&whole[chunk.range.clone()]);
+        let mut line = chunk::line_at(whole, chunk.range.start);
         // A mask may stand for several lines.
         let lost =
-            chunk::line_at(&raw, raw.len()).saturating_sub(chunk::line_at(&whole, whole.len()));
+            chunk::line_at(&raw, raw.len()).saturating_sub(chunk::line_at(whole, whole.len()));
         if lost > 0 {
-            let first = text.lines().next().unwrap_or_default();
-            let start = first.split('[').next().unwrap_or_default();
+            let start = text.split(['[', '\n']).next().unwrap_or_default();
             let mut later = raw.lines().skip(line - 1).take(lost + 1);
             line += later
                 .position(|raw| raw.starts_with(start) && !raw.is_empty())
@@ -114,20 +127,14 @@ impl File {
         })
     }
 
-    fn cut(&self, raw: &str, redactor: &Redactor) -> (Redacted, Vec<Chunk>) {
-        let text = redactor.text(raw);
-        let extension = self
-            .path
-            .extension()
-            .unwrap_or_default()
-            .to_ascii_lowercase();
-        let format = match extension.to_str() {
+    fn cut(&self, text: &str) -> Vec<Chunk> {
+        let extension = self.path.extension().unwrap_or_default();
+        let format = match extension.to_ascii_lowercase().to_str() {
             Some("json") => Format::Json,
             Some("log") => Format::Plain,
             _ => Format::Markdown,
         };
-        let chunks = chunk::split(&text, format);
-        (text, chunks)
+        chunk::split(text, format)
     }
 
     /// Reads the text. What a treatment removes leaves blank lines, so that citations stay right.

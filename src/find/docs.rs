@@ -108,6 +108,7 @@ fn shelve(
         match &listing.docs[number].content {
             Content::File(file) => match file.prepare(&redactor) {
                 Ok(prepared) => {
+                    writer.mark = prepared.digest();
                     for (chunk, (heading, text)) in (0..).zip(prepared.chunks()) {
                         writer.add(Place { item: 0, chunk }, &heading, text, Style::Prose)?;
                     }

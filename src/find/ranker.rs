@@ -117,8 +117,15 @@ impl<'a> Ranker<'a> {
         Ok((hits, asked.terms))
     }
 
-    fn doc(&self, file: usize) -> Option<&Doc> {
-        self.shelves.iter().flat_map(|s| &s.listing.docs).nth(file)
+    /// Returns a document, and the digest of its text as it was indexed.
+    fn doc(&self, mut file: usize) -> Option<(&Doc, Option<u64>)> {
+        for shelved in &self.shelves {
+            if let Some(doc) = shelved.listing.docs.get(file) {
+                return Some((doc, shelved.coverage.mark(file)));
+            }
+            file -= shelved.listing.docs.len();
+        }
+        None
     }
 
     fn doc_hit(
@@ -127,7 +134,7 @@ impl<'a> Ranker<'a> {
         asked: &Asked<'_>,
         shown: &mut Shown,
     ) -> Result<Verdict<Hit>> {
-        let Some(doc) = self.doc(ranked.file) else {
+        let Some((doc, digest)) = self.doc(ranked.file) else {
             return Ok(Verdict::SkipFile);
         };
         let (place, redactor) = (self.corpus.place(ranked), &self.redactor);
@@ -138,7 +145,7 @@ impl<'a> Ranker<'a> {
                     .path
                     .strip_prefix(&self.history.context().project.worktree);
                 let path = redactor.path(inside.unwrap_or(&file.path));
-                (file.passage(place.chunk as usize, redactor), path)
+                (file.passage(place.chunk as usize, digest, redactor), path)
             }
             Content::Text { key, .. } => (
                 texts::passage(self.history.store(), *key, place.item, redactor)?,

@@ -4,6 +4,7 @@
 //! word costs one lookup, and a small segment well under a millisecond.
 
 use std::io;
+use std::ops::Range;
 use std::path::Path;
 
 use tantivy::columnar::ColumnarWriter;
@@ -91,7 +92,7 @@ impl Builder {
     }
 
     /// Makes a part of the chunks that were added since the last one.
-    pub fn end_part(&mut self, key: u64, version: u64, places: std::ops::Range<Place>) {
+    pub fn end_part(&mut self, key: u64, version: u64, places: Range<Place>, mark: u64) {
         let start = self.parts.last().map_or(0, |part| part.chunks.end);
         let lengths = &self.lengths[start as usize..];
         self.earlier_spellings = self.entries[Field::Spelling as usize].len();
@@ -99,6 +100,7 @@ impl Builder {
             key,
             version,
             places,
+            mark,
             chunks: start..self.lengths.len() as u32,
             length: lengths.iter().copied().map(u64::from).sum(),
         });
@@ -113,7 +115,7 @@ impl Builder {
                 self.lengths.push(segment.length(chunk));
                 self.places.push(segment.place(chunk));
             }
-            self.end_part(part.key, part.version, part.places.clone());
+            self.end_part(part.key, part.version, part.places.clone(), part.mark);
         }
         let mut values = Vec::new();
         for (field, entries) in Field::ALL.into_iter().zip(&mut self.entries) {

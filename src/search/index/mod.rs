@@ -130,6 +130,13 @@ impl Coverage {
         (0..documents.len()).filter(|&number| self.reached[number].item < documents[number].items)
     }
 
+    /// Returns the number that was kept with a document when it was indexed.
+    pub fn mark(&self, document: usize) -> Option<u64> {
+        let first = (self.pieces).partition_point(|piece| (piece.document as usize) < document);
+        let piece = self.pieces.get(first)?;
+        (piece.document as usize == document).then(|| self.part(*piece).mark)
+    }
+
     pub fn chunk_count(&self) -> usize {
         self.pieces
             .iter()

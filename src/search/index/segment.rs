@@ -63,24 +63,35 @@ pub struct Part {
     pub chunks: Range<u32>,
     /// The sum of its chunks' lengths.
     pub length: u64,
+    /// A number that the document's feeder wanted kept.
+    pub mark: u64,
 }
 
 impl Part {
     pub fn encode(&self) -> impl Iterator<Item = u8> {
         let (start, end) = (self.places.start.encode(), self.places.end.encode());
         let chunks = u64::from(self.chunks.start) << 32 | u64::from(self.chunks.end);
-        let numbers = [self.key, self.version, start, end, chunks, self.length];
+        let numbers = [
+            self.key,
+            self.version,
+            start,
+            end,
+            chunks,
+            self.length,
+            self.mark,
+        ];
         numbers.into_iter().flat_map(u64::to_le_bytes)
     }
 
-    fn decode(record: &[[u8; 8]; 6]) -> Self {
-        let [key, version, start, end, chunks, length] = record.map(u64::from_le_bytes);
+    fn decode(record: &[[u8; 8]; 7]) -> Self {
+        let [key, version, start, end, chunks, length, mark] = record.map(u64::from_le_bytes);
         Self {
             key,
             version,
             places: Place::decode(start)..Place::decode(end),
             chunks: (chunks >> 32) as u32..chunks as u32,
             length,
+            mark,
         }
     }
 }

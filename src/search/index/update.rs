@@ -42,6 +42,8 @@ pub struct Writer<'a> {
     /// Where the open part starts, and the first place after its chunks.
     start: Place,
     next: Place,
+    /// Kept with the document. [`Coverage::mark`] gives it back.
+    pub mark: u64,
 }
 
 impl Writer<'_> {
@@ -70,7 +72,8 @@ impl Writer<'_> {
     fn end_part(&mut self, end: Place) {
         if end > self.start {
             let Document { key, version, .. } = self.document;
-            self.builder.end_part(key, version, self.start..end);
+            self.builder
+                .end_part(key, version, self.start..end, self.mark);
             self.start = end;
         }
     }
@@ -120,6 +123,7 @@ impl Index {
                         document: documents[number],
                         start,
                         next: start,
+                        mark: 0,
                     };
                     let items = feed(number, &mut writer)?;
                     writer.end_part(Place::start_of(items).max(writer.next));
