@@ -111,7 +111,7 @@ impl Scores {
         };
         let matched = (0..ranking.starts.len()).filter(|&file| ranking.scores.of_files[file] > 0.0);
         let files = matched.filter_map(|file| {
-            let (best, weight) = (ranking.chunks_of(file).max()?.0, boost(file));
+            let (best, weight) = (ranking.best_of(file)?, boost(file));
             let score = f32::from_bits(best) * weight;
             Some((score.to_bits(), Reverse(file), weight.to_bits()))
         });
@@ -198,24 +198,42 @@ impl Ranking {
         }
     }
 
+    /// Lists a file's chunks, each as its own score and whether it is bulk.
+    fn own_scores(&self, file: usize) -> impl Iterator<Item = (f32, bool)> {
+        let start = self.starts[file];
+        let range = start..start + self.scores.files[file].chunks as usize;
+        let own = self.scores.of_chunks[range.clone()].iter().copied();
+        own.zip(self.scores.is_bulk[range].iter().copied())
+    }
+
+    /// Returns the bits of a chunk's final score, if it matched.
+    fn blended(&self, file: usize, own: f32, is_bulk: bool) -> Option<u32> {
+        (own > 0.0).then(|| {
+            let of_file = FILE_SHARE * (self.scores.of_files[file] / self.best_file);
+            let weight = if is_bulk { BULK_WEIGHT } else { 1.0 };
+            ((CHUNK_SHARE * (own / self.best_chunk) + of_file) * weight).to_bits()
+        })
+    }
+
+    /// Returns the highest of [`Ranking::chunks_of`], in a loop without branches or divisions.
+    fn best_of(&self, file: usize) -> Option<u32> {
+        let (prose, bulk) = self
+            .own_scores(file)
+            .fold((0, 0), |(prose, bulk), (own, is_bulk)| {
+                let own_bulk = own.to_bits() * u32::from(is_bulk);
+                (
+                    u32::max(prose, own.to_bits() - own_bulk),
+                    u32::max(bulk, own_bulk),
+                )
+            });
+        let prose = self.blended(file, f32::from_bits(prose), false);
+        prose.max(self.blended(file, f32::from_bits(bulk), true))
+    }
+
     fn chunks_of(&self, file: usize) -> impl Iterator<Item = (u32, Reverse<usize>)> {
-        let Scores {
-            of_chunks,
-            of_files,
-            is_bulk,
-            files,
-            ..
-        } = &self.scores;
-        let range = self.starts[file]..self.starts[file] + files[file].chunks as usize;
-        let of_file = FILE_SHARE * (of_files[file] / self.best_file);
-        let chunks = of_chunks[range.clone()].iter().zip(&is_bulk[range]);
-        (chunks.enumerate().filter(|(_, (own, _))| **own > 0.0)).map(
-            move |(chunk, (own, &is_bulk))| {
-                let score = CHUNK_SHARE * (own / self.best_chunk) + of_file;
-                let weight = if is_bulk { BULK_WEIGHT } else { 1.0 };
-                ((score * weight).to_bits(), Reverse(chunk))
-            },
-        )
+        (self.own_scores(file).enumerate()).filter_map(move |(chunk, (own, is_bulk))| {
+            Some((self.blended(file, own, is_bulk)?, Reverse(chunk)))
+        })
     }
 }
 

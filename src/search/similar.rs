@@ -133,6 +133,8 @@ fn near(view: &View<'_>, typed: &str) -> Vec<(usize, String)> {
             added.count_ones().max(removed.count_ones()) as usize <= most_edits
         })
         .map(|word| (strsim::osa_distance(typed, word), word))
+        // People seldom get the first letter wrong, and a word that is far off is another word.
+        .filter(|(edits, word)| *edits <= 1 || word.chars().next() == typed.chars().next())
         .filter(|(edits, _)| *edits <= most_edits)
         .map(|(edits, word)| (edits, word.to_owned()))
         .collect()

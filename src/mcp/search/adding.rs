@@ -9,6 +9,7 @@ use crate::context::Context;
 use crate::docs::added::{self, Adder, FolderOptions};
 use crate::docs::texts::{self, Lifetime, Text};
 use crate::error::{Error, Result};
+use crate::exec::DenyRules;
 use crate::mcp::{Call, Reply};
 use crate::safe;
 use crate::search::chunk::Format;
@@ -70,7 +71,7 @@ pub fn index(call: &Call, arguments: IndexArguments) -> Result<Reply> {
             let added = added::add(
                 context,
                 Adder::Agent,
-                &located(context, &path),
+                &located(context, &path)?,
                 source.as_deref(),
                 None,
             )?;
@@ -100,7 +101,7 @@ pub fn index_folder(call: &Call, arguments: FolderArguments) -> Result<Reply> {
         recursive: arguments.recursive.unwrap_or(true),
         strips_front_matter: arguments.strip_frontmatter.unwrap_or(true),
     };
-    let path = located(context, &arguments.path);
+    let path = located(context, &arguments.path)?;
     let source = arguments.source.filter(|label| !label.is_empty());
     let added = added::add(
         context,
@@ -132,10 +133,11 @@ pub fn index_folder(call: &Call, arguments: FolderArguments) -> Result<Reply> {
 }
 
 /// A relative path starts at the working directory, or else at the top of the checkout.
-fn located(context: &Context, path: &str) -> PathBuf {
-    let here = context.env.resolve(path, context.env.cwd());
-    match here.exists() {
-        true => here,
-        false => context.env.resolve(path, &context.project.worktree),
+fn located(context: &Context, path: &str) -> Result<PathBuf> {
+    let mut found = context.env.resolve(path, context.env.cwd());
+    if !found.exists() {
+        found = context.env.resolve(path, &context.project.worktree);
     }
+    DenyRules::load(context)?.check_read(&found)?;
+    Ok(found)
 }

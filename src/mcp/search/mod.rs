@@ -11,9 +11,12 @@ use serde::Deserialize;
 
 use self::throttle::{Throttle, Turn};
 use super::{Call, Effect, Reply, Tool, Toolset};
+use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::find::{Finder, Kinds, Request, Source};
+use crate::exec::DenyRules;
+use crate::find::{Answer, Citation, Finder, Kinds, Request, Source};
 use crate::history::Scope;
+use crate::history::view::counted;
 
 const DEFAULT_LIMIT: usize = 3;
 
@@ -134,14 +137,12 @@ impl Search {
             pace: &|| call.is_cancelled(),
             ..Request::default()
         };
-        let answer = self.finder.search(context, &request)?;
+        let mut answer = self.finder.search(context, &request)?;
+        withhold_denied(context, &mut answer)?;
         if answer.status.updated_docs > 0 {
-            let (docs, chunks) = (answer.status.docs, answer.status.doc_chunks);
-            layout::log(&crate::safe!(
-                "cb: the index has {} docs ({} chunks)",
-                docs,
-                chunks
-            ));
+            let docs = counted(answer.status.docs, "doc", "docs");
+            let chunks = counted(answer.status.doc_chunks, "chunk", "chunks");
+            layout::log(&crate::safe!("cb: the index has {} ({})", docs, chunks));
         }
         Ok(Reply::text(layout::render(
             &context.redactor(),
@@ -150,4 +151,22 @@ impl Search {
             reminder,
         )))
     }
+}
+
+/// Drops the hits in files that the agent's own settings forbid it to read.
+fn withhold_denied(context: &Context, answer: &mut Answer) -> Result<()> {
+    let rules = DenyRules::load(context)?;
+    for hits in &mut answer.hits {
+        hits.retain(|hit| match &hit.citation {
+            Citation::Line {
+                path,
+                is_file: true,
+                ..
+            } => rules
+                .check_read(&context.project.worktree.join(&**path))
+                .is_ok(),
+            _ => true,
+        });
+    }
+    Ok(())
 }

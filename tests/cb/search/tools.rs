@@ -152,3 +152,19 @@ fn the_throttle_reminds_by_default_and_limits_when_asked() {
     );
     assert!(nine_calls()[3].text().ends_with("\n\nBatch them."));
 }
+
+#[test]
+fn a_file_that_the_agent_may_not_read_is_neither_added_nor_shown() {
+    let sandbox = with_files(&[("hr/pay.md", "quokka"), ("a.md", "quokka")]);
+    let settings = json!({"permissions": {"deny": ["Read(./hr/**)"]}});
+    sandbox.write(".claude/settings.json", settings.to_string());
+    let mcp = Mcp::start(&sandbox, "search");
+
+    assert_has(
+        &mcp.error("index", json!({"path": "hr/pay.md"})),
+        &["Read(./hr/**)"],
+    );
+    let text = mcp.ok("search", json!({"query": "quokka"}));
+    assert_has(&text, &["a.md"]);
+    assert_lacks(&text, &["pay.md"]);
+}

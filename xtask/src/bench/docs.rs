@@ -53,7 +53,10 @@ pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
         index: &["collection", "add", ".", "--name", "docs"],
         call: |query| {
             let searches = json!([{"type": "lex", "query": query}]);
-            ("query", json!({"searches": searches, "limit": 10, "rerank": false}))
+            (
+                "query",
+                json!({"searches": searches, "limit": 10, "rerank": false}),
+            )
         },
     });
     for copies in [1, 10] {
@@ -63,21 +66,45 @@ pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
             files += set.write(&folder.path().join(format!("copy{copy}")))?;
         }
         let ours = cb.measure(bench, folder.path(), &set)?;
-        let theirs = qmd.as_ref().map(|qmd| qmd.measure(bench, folder.path(), &set));
+        let theirs = qmd
+            .as_ref()
+            .map(|qmd| qmd.measure(bench, folder.path(), &set));
         let theirs = theirs.transpose()?;
         let mut add = |work: &str, figure: fn(&Figures) -> Figure, target| {
             let work = format!("{work}, {files} docs");
-            table.add(&work, figure(&ours), &QMD.name(), theirs.as_ref().map(figure), target);
+            table.add(
+                &work,
+                figure(&ours),
+                &QMD.name(),
+                theirs.as_ref().map(figure),
+                target,
+            );
         };
         add("Index", |it| Figure::Time(it.index), Target::Ratio(6.0));
-        add("Start to first answer, MCP", |it| Figure::Time(it.first_answer), Target::Ratio(10.0));
-        add("Query, MCP", |it| Figure::Time(it.query), Target::Ratio(7.0));
-        add("Query, CLI", |it| Figure::Time(it.cli_query), Target::Ratio(7.0));
+        add(
+            "Start to first answer, MCP",
+            |it| Figure::Time(it.first_answer),
+            Target::Ratio(10.0),
+        );
+        add(
+            "Query, MCP",
+            |it| Figure::Time(it.query),
+            Target::Ratio(7.0),
+        );
+        add(
+            "Query, CLI",
+            |it| Figure::Time(it.cli_query),
+            Target::Ratio(7.0),
+        );
         let memory = match copies {
             1 => Target::AtMost(Figure::Bytes(40_000_000)),
             _ => Target::Ratio(2.0),
         };
-        add("Memory while serving", |it| Figure::Bytes(it.memory), memory);
+        add(
+            "Memory while serving",
+            |it| Figure::Bytes(it.memory),
+            memory,
+        );
     }
     Ok(())
 }
@@ -93,7 +120,10 @@ impl Tool {
             command
         };
         let check = |answer: &str| {
-            ensure!(answer.contains(PROBE.1) && answer.contains(".md"), "no hit in: {answer}");
+            ensure!(
+                answer.contains(PROBE.1) && answer.contains(".md"),
+                "no hit in: {answer}"
+            );
             Ok(())
         };
         let ask = |server: &mut Server, query: &str| {

@@ -1,9 +1,11 @@
 //! `cargo xtask bench`: measures cb beside its peers, on the same generated input.
 
 mod caches;
+mod docs;
 mod mcp;
 mod notes;
 mod peers;
+mod ranking;
 mod repos;
 mod startup;
 mod table;
@@ -26,6 +28,16 @@ struct Suite {
 }
 
 const SUITES: &[Suite] = &[
+    Suite {
+        name: "docs",
+        peers: &[&docs::QMD],
+        run: docs::run,
+    },
+    Suite {
+        name: "ranking",
+        peers: &[],
+        run: ranking::run,
+    },
     Suite {
         name: "caches",
         peers: &[&caches::PEER],
@@ -68,6 +80,9 @@ pub struct Args {
     /// Where peers and generated inputs are kept [default: target/bench]
     #[arg(long, value_name = "FOLDER")]
     cache: Option<PathBuf>,
+    /// The labelled sets `awsdocs`, `cranfield` and `scifact`, in the BEIR layout and gzipped
+    #[arg(long, value_name = "FOLDER")]
+    retrieval: Option<PathBuf>,
     #[command(flatten)]
     binary: Binary,
     /// Set for the process that runs one suite, without a network.
@@ -79,6 +94,7 @@ pub struct Args {
 pub struct Bench {
     pub cb: PathBuf,
     pub cache: PathBuf,
+    pub retrieval: Option<PathBuf>,
     pub seed: u64,
     pub scale: u64,
     pub runs: u64,
@@ -127,6 +143,7 @@ pub fn run(args: Args) -> Result<()> {
     let bench = Bench {
         cb: args.binary.locate()?,
         cache: cache.canonicalize()?,
+        retrieval: args.retrieval,
         seed: args.seed,
         scale: args.scale,
         runs: args.runs,
@@ -171,6 +188,9 @@ fn run_offline(suite: &Suite, bench: &Bench) -> Result<bool> {
         format!("--scale={}", bench.scale),
         format!("--runs={}", bench.runs),
     ]);
+    if let Some(folder) = &bench.retrieval {
+        command.arg("--retrieval").arg(folder);
+    }
     let status = command
         .status()
         .context("cannot run `unshare`; the benchmark needs Linux and util-linux")?;

@@ -49,12 +49,18 @@ impl Set {
         };
         let entries = |file: &str| -> Result<Vec<Entry>> {
             let lines = read(file)?;
-            Ok(lines.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
+            Ok(lines
+                .lines()
+                .map(serde_json::from_str)
+                .collect::<Result<_, _>>()?)
         };
         let mut relevant = HashMap::<_, HashSet<_>>::new();
         for line in read("qrels.tsv.gz")?.lines().skip(1) {
             if let [query, doc, _] = line.split('\t').collect::<Vec<_>>()[..] {
-                relevant.entry(query.to_owned()).or_default().insert(file_name(doc));
+                relevant
+                    .entry(query.to_owned())
+                    .or_default()
+                    .insert(file_name(doc));
             }
         }
         Ok(Self {
@@ -82,7 +88,10 @@ impl Set {
         let gain = |rank: usize| 1.0 / (rank as f64 + 2.0).log2();
         let mut sum = 0.0;
         for query in &self.queries {
-            let relevant = self.relevant.get(&query.id).context("a query has no label")?;
+            let relevant = self
+                .relevant
+                .get(&query.id)
+                .context("a query has no label")?;
             let (mut paths, mut seen) = (search(&query.text)?, HashSet::new());
             paths.retain(|path| seen.insert(path.clone()));
             let ranks = (0..paths.len().min(FILES)).filter(|&rank| relevant.contains(&paths[rank]));
@@ -109,19 +118,36 @@ pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
         };
         let by_cli = set.ndcg(|query| {
             let limit = HITS.to_string();
-            let output = output_of(&mut cb(&["--json", "search", "--limit", &limit, "--", query]))?;
+            let output = output_of(&mut cb(&[
+                "--json", "search", "--limit", &limit, "--", query,
+            ]))?;
             let hits: Vec<Value> = serde_json::from_str(&output)?;
-            Ok(hits.iter().filter_map(|hit| Some(hit["path"].as_str()?.to_owned())).collect())
+            Ok(hits
+                .iter()
+                .filter_map(|hit| Some(hit["path"].as_str()?.to_owned()))
+                .collect())
         })?;
         let mut server = Server::start(&mut cb(&["mcp"]))?;
         let by_mcp = set.ndcg(|query| {
             let text = server.call("search", json!({"queries": [query], "limit": HITS}))?;
-            let label = |line: &str| Some(line.strip_prefix("--- [")?.strip_suffix("] ---")?.to_owned());
+            let label = |line: &str| {
+                Some(
+                    line.strip_prefix("--- [")?
+                        .strip_suffix("] ---")?
+                        .to_owned(),
+                )
+            };
             Ok(text.lines().filter_map(label).collect())
         })?;
         for (door, score) in [("CLI", by_cli), ("MCP", by_mcp)] {
             let target = Target::AtLeast(Figure::Number(target, ""));
-            table.add(&format!("nDCG@10, {name}, {door}"), Figure::Number(score, ""), "", None, target);
+            table.add(
+                &format!("nDCG@10, {name}, {door}"),
+                Figure::Number(score, ""),
+                "",
+                None,
+                target,
+            );
         }
     }
     Ok(())
