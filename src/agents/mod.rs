@@ -2,8 +2,10 @@
 //!
 //! A new agent is one folder here and one line in the registry.
 
+mod apps;
 mod document;
 pub mod envelope;
+pub mod integration;
 pub mod jsonl;
 pub mod launch;
 mod reader;
@@ -41,6 +43,8 @@ pub struct Agent {
     pub reader: &'static dyn Reader,
     /// `None` if cb only reads this agent's history.
     pub launcher: Option<&'static dyn Launcher>,
+    /// `None` if `cb integrate` cannot set it up.
+    pub client: Option<&'static integration::Client>,
 }
 
 pub fn names() -> Vec<&'static str> {

@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod history;
+mod integration;
 mod launch;
 
 use std::path::PathBuf;
@@ -14,6 +15,7 @@ pub static AGENT: Agent = Agent {
     title: "Claude Code",
     reader: &history::History,
     launcher: Some(&launch::Launch),
+    client: Some(&integration::CLIENT),
 };
 
 /// Returns the folder of Claude Code's settings and history.

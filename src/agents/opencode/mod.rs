@@ -2,6 +2,7 @@
 
 pub mod export;
 mod history;
+mod integration;
 mod launch;
 
 pub use self::history::read_export;
@@ -13,4 +14,5 @@ pub static AGENT: Agent = Agent {
     title: "OpenCode",
     reader: &history::History,
     launcher: Some(&launch::Launch),
+    client: Some(&integration::CLIENT),
 };

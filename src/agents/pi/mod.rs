@@ -11,4 +11,5 @@ pub static AGENT: Agent = Agent {
     title: "pi",
     reader: &history::History,
     launcher: None,
+    client: None,
 };
