@@ -1,0 +1,172 @@
+//! `cb hook`. Whatever happens, it ends soon and with success, and prints a whole answer or none.
+
+mod subagent;
+
+use std::io::{self, BufReader, IsTerminal, Read};
+use std::process::{ExitCode, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::agents::{
+    self,
+    integration::{Client, Hook},
+};
+use crate::cli::console::Console;
+use crate::config::Overrides;
+use crate::context::Context;
+use crate::env::Env;
+use crate::error::{Error, IoContext, Result};
+use crate::hooks::{self, Input};
+use crate::{fs, platform, process};
+
+const INPUT_LIMIT: u64 = 64 << 20;
+const INPUT_PATIENCE: Duration = Duration::from_secs(1);
+
+// Any words are accepted, because agents take a usage error's exit code for a veto.
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// start, prompt, end or subagent
+    #[arg(
+        default_value = "",
+        hide_default_value = true,
+        allow_hyphen_values = true
+    )]
+    name: String,
+    #[arg(hide = true, allow_hyphen_values = true)]
+    unknown: Vec<String>,
+    /// The agent that is calling
+    #[arg(long, default_value = "claude")]
+    agent: String,
+    /// Finish a hook that ran out of time, for this session
+    #[arg(long, hide = true, allow_hyphen_values = true)]
+    finish: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, surroundings: Result<(Env, Overrides)>, console: Console) -> ExitCode {
+        // Gemini CLI shows what a hook writes to stderr in the conversation.
+        let console = Console {
+            quiet: !console.verbose && !io::stdin().is_terminal(),
+            ..console
+        };
+        let answer = surroundings.and_then(|(env, overrides)| self.answer(env, overrides, console));
+        let print = |answer| console.print_raw(format!("{answer}\n").as_bytes());
+        if let Err(error) = answer.and_then(|answer| answer.map_or(Ok(()), print)) {
+            console.warn(&format!("{error}; {}", error.hint));
+        }
+        ExitCode::SUCCESS
+    }
+
+    fn answer(self, env: Env, overrides: Overrides, console: Console) -> Result<Option<Value>> {
+        let name = [&[self.name], &self.unknown[..]].concat().join(" ");
+        let hook = Hook::ALL.into_iter().find(|hook| hook.name() == name);
+        let hook = hook.ok_or_else(|| {
+            Error::new(
+                format!("`{name}` is no hook"),
+                "name start, prompt, end or subagent",
+            )
+        })?;
+        let client = Client::named(&self.agent)?;
+        if let Some(session) = self.finish {
+            let context = Context::new(env, &overrides, &agents::names())?;
+            return hooks::finish(&context, hook, &Input::of_session(session)).map(|()| None);
+        }
+
+        let event = within(INPUT_PATIENCE, read_event).map_err(|_| unreadable("none came"))??;
+        let input = Input::deserialize(&event).map_err(unreadable)?;
+        let env = match &input.cwd {
+            Some(cwd) if cwd.is_absolute() && cwd.is_dir() => env.with_cwd(cwd.clone()),
+            _ => env,
+        };
+        let call = (env.clone(), overrides.clone(), input.clone());
+        let answer = within(input.patience(hook), move || {
+            let (env, overrides, input) = call;
+            let context = Context::new(env, &overrides, &agents::names())?;
+            let answer = respond(&context, hook, client, &input, event);
+            context
+                .take_warnings()
+                .iter()
+                .for_each(|warning| console.warn(warning));
+            answer
+        });
+        answer.unwrap_or_else(|why| {
+            if why == RecvTimeoutError::Timeout && hook != Hook::Subagent {
+                finish_apart(&env, &overrides, hook, &input)?;
+            }
+            Err(Error::new(
+                "the hook did not finish in time",
+                "run `cb doctor` if this goes on",
+            ))
+        })
+    }
+}
+
+fn respond(
+    context: &Context,
+    hook: Hook,
+    client: &Client,
+    input: &Input,
+    event: Value,
+) -> Result<Option<Value>> {
+    let said = match hook {
+        Hook::Start => hooks::start(context, client, input)?,
+        Hook::Prompt => hooks::prompt(context, client, input)?,
+        Hook::End => return hooks::end(context, input).map(|()| None),
+        Hook::Subagent => return subagent::run(context, event),
+    };
+    let mut triggers = client
+        .commands()
+        .into_iter()
+        .flat_map(|commands| commands.triggers);
+    let event = triggers
+        .find(|trigger| trigger.hook == hook)
+        .map_or("SessionStart", |trigger| trigger.event);
+    Ok(said.map(
+        |said| json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": said}}),
+    ))
+}
+
+/// Reads one JSON value, without waiting for the input to end.
+fn read_event() -> Result<Value> {
+    let reader = BufReader::new(fs::decoded(io::stdin().take(INPUT_LIMIT)));
+    Value::deserialize(&mut serde_json::Deserializer::from_reader(reader)).map_err(unreadable)
+}
+
+fn unreadable(reason: impl std::fmt::Display) -> Error {
+    Error::new(
+        format!("cannot read the hook's input: {reason}"),
+        "an agent runs this command, and gives it JSON on stdin",
+    )
+}
+
+/// Waits for `work`, but no longer than `patience`. The store is safe against an exit in mid-work.
+fn within<T: Send + 'static>(
+    patience: Duration,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, RecvTimeoutError> {
+    let (sender, receiver) = mpsc::channel();
+    // A thread that cannot start, or that panics, drops the sender.
+    let _ = std::thread::Builder::new()
+        .stack_size(8 << 20)
+        .spawn(move || drop(sender.send(work())));
+    receiver.recv_timeout(patience)
+}
+
+/// Leaves the rest to a process that the agent neither waits for nor ends.
+fn finish_apart(env: &Env, overrides: &Overrides, hook: Hook, input: &Input) -> Result<()> {
+    let program = super::this_program(env)?;
+    let mut command = process::command(env, &program);
+    command
+        .args(["hook", hook.name(), "--finish", &input.session_id])
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    for (option, path) in super::passed_on(overrides) {
+        command.arg(option).arg(path);
+    }
+    let mut command = command.into();
+    platform::in_own_group(&mut command);
+    command.spawn().map(drop).or_cannot("run", &program)
+}
