@@ -2,6 +2,7 @@
 
 mod caches;
 mod docs;
+mod hooks;
 mod mcp;
 mod notes;
 mod peers;

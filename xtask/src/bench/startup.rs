@@ -69,7 +69,7 @@ pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
     let call = Figure::Time(median(calls.collect::<Result<Vec<_>>>()?));
     let most = Target::AtMost(Figure::Time(Duration::from_micros(100)));
     table.add("A tool call with nothing to do", call, "", None, most);
-    Ok(())
+    super::hooks::run(bench, table)
 }
 
 fn until_listed(bench: &Bench, command: &mut Command) -> Result<Duration> {

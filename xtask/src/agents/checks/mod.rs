@@ -1,6 +1,8 @@
 //! The checks. A new kind is one file here and one line in `all`.
 
 mod codex_settings;
+mod compaction;
+mod integrate;
 mod large;
 mod mcp_history;
 mod mcp_notes;
@@ -8,6 +10,7 @@ mod mcp_sdk;
 mod pairs;
 mod plain;
 mod round_trip;
+mod subagent;
 
 use anyhow::{Result, ensure};
 
@@ -31,7 +34,10 @@ pub fn all() -> Vec<Check> {
         vec![Check::new("codex-profile", codex_settings::check)],
         for_each_agent("mcp-history", mcp_history::check),
         for_each_agent("mcp-notes", mcp_notes::check),
+        for_each_agent("integrate", integrate::check),
+        for_each_agent("compaction", compaction::check),
         vec![Check::new("mcp-sdk", mcp_sdk::check)],
+        vec![Check::new("subagent-hook", subagent::check)],
     ];
     kinds.into_iter().flatten().collect()
 }

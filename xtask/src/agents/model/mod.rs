@@ -27,6 +27,8 @@ pub enum Step {
     Shell(String),
     /// Calls one of cb's tools.
     Mcp(&'static str, Value),
+    /// Calls one of the agent's own tools, by its name there.
+    Tool(&'static str, Value),
 }
 
 #[derive(Default)]

@@ -9,6 +9,7 @@ use crate::agents::agent::Agent;
 pub fn reply(request: &Request, step: Step) -> Reply {
     let (name, arguments) = match (step, request.agent) {
         (Step::Say(text), _) => return Reply::Text(text),
+        (Step::Tool(name, arguments), _) => (name.into(), arguments),
         (Step::Shell(line), Agent::Claude) => ("Bash".into(), json!({"command": line})),
         (Step::Shell(line), Agent::Codex) => ("exec_command".into(), json!({"cmd": line})),
         (Step::Shell(line), Agent::OpenCode) => ("bash".into(), json!({"command": line})),
