@@ -3,6 +3,9 @@
 mod caches;
 mod docs;
 mod hooks;
+mod handoff;
+mod history;
+mod listing;
 mod mcp;
 mod notes;
 mod peers;
@@ -58,6 +61,16 @@ const SUITES: &[Suite] = &[
         name: "startup",
         peers: &[],
         run: startup::run,
+    },
+    Suite {
+        name: "handoff",
+        peers: &[&handoff::HARNESS_CONVERT, &handoff::AI_SESSIONS],
+        run: handoff::run,
+    },
+    Suite {
+        name: "listing",
+        peers: &[&listing::FAST_RESUME],
+        run: listing::run,
     },
 ];
 
