@@ -10,6 +10,7 @@ mod mcp;
 mod notes;
 mod peers;
 mod ranking;
+mod redaction;
 mod repos;
 mod startup;
 mod table;
@@ -71,6 +72,11 @@ const SUITES: &[Suite] = &[
         name: "listing",
         peers: &[&listing::FAST_RESUME],
         run: listing::run,
+    },
+    Suite {
+        name: "redaction",
+        peers: &[&redaction::KINGFISHER],
+        run: redaction::run,
     },
 ];
 

@@ -57,7 +57,11 @@ impl Table {
         theirs: Option<Figure>,
         target: Target,
     ) {
-        let ratio = theirs.map(|theirs| theirs.value() / ours.value());
+        // A ratio above one always favours cb.
+        let ratio = theirs.map(|theirs| match target {
+            Target::AtLeast(_) => ours.value() / theirs.value(),
+            _ => theirs.value() / ours.value(),
+        });
         let (target, met) = match target {
             Target::Ratio(least) => (format!("{least}×"), ratio.map(|ratio| ratio >= least)),
             Target::AtMost(most) => (format!("≤ {most}"), Some(ours.value() <= most.value())),

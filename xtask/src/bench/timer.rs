@@ -17,6 +17,15 @@ pub struct Sample {
 
 /// Runs a command that must succeed, and whose output must pass `check`.
 pub fn time(command: &mut Command, check: impl FnOnce(&str) -> Result<()>) -> Result<Sample> {
+    time_expecting(0, command, check)
+}
+
+/// Like [`time`], for a command that answers with another exit code.
+pub fn time_expecting(
+    exit_code: i32,
+    command: &mut Command,
+    check: impl FnOnce(&str) -> Result<()>,
+) -> Result<Sample> {
     let mut errors = tempfile::tempfile()?;
     command.stdout(Stdio::piped()).stderr(errors.try_clone()?);
     // A child's peak starts at its parent's, so ours is brought down to what we hold now.
@@ -34,7 +43,7 @@ pub fn time(command: &mut Command, check: impl FnOnce(&str) -> Result<()>) -> Re
     errors.rewind()?;
     errors.read_to_string(&mut complaint)?;
     ensure!(
-        ended.status.success(),
+        ended.status.code() == Some(exit_code),
         "{command:?} ended with {}:\n{complaint}",
         ended.status
     );

@@ -47,12 +47,15 @@ pub fn must_not_survive() -> [String; 3] {
     [secret(), REWOUND.to_owned(), REASONING.to_owned()]
 }
 
-fn secret() -> String {
+/// Makes up a GitHub token, with the checksum that scanners ask for.
+pub fn secret() -> String {
     let mut rng = fastrand::Rng::with_seed(0);
-    format!(
-        "ghp_{}",
-        (0..36).map(|_| rng.alphanumeric()).collect::<String>()
-    )
+    let body: String = (0..30).map(|_| rng.alphanumeric()).collect();
+    let mut crc = flate2::Crc::new();
+    crc.update(body.as_bytes());
+    let digits: Vec<char> = ('0'..='9').chain('A'..='Z').chain('a'..='z').collect();
+    let digit = |place| digits[(crc.sum() / 62_u32.pow(place) % 62) as usize];
+    format!("ghp_{body}{}", (0..6).rev().map(digit).collect::<String>())
 }
 
 pub struct Story<'a> {
