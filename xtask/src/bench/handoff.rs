@@ -116,11 +116,7 @@ impl Case<'_> {
     }
 
     fn home(&self) -> Result<TempDir> {
-        let home = self.bench.scratch()?;
-        self.history.copy_into(home.path(), self.session)?;
-        // Else a program that syncs its own files would wait for the copy to reach the disk.
-        std::fs::File::open(home.path().join(&self.session.path))?.sync_all()?;
-        Ok(home)
+        self.history.home_with(self.bench, self.session)
     }
 
     fn hand_off(&self, home: &Path, request: &str) -> Result<Sample> {

@@ -2,9 +2,9 @@
 
 mod caches;
 mod docs;
-mod hooks;
 mod handoff;
 mod history;
+mod hooks;
 mod listing;
 mod mcp;
 mod notes;

@@ -20,6 +20,19 @@ pub fn path(id: &str, time: Timestamp) -> PathBuf {
     .into()
 }
 
+/// Lists a session in Codex's state database, where some tools look for it.
+pub fn register(home: &Path, session: &Session) -> Result<()> {
+    let state = rusqlite::Connection::open(home.join(".codex/state_5.sqlite"))?;
+    state.execute_batch("CREATE TABLE threads (id TEXT PRIMARY KEY, rollout_path TEXT, cwd TEXT, source TEXT, title TEXT)")?;
+    let path = home.join(&session.path);
+    let row = (&session.id, path.to_str(), session.repo.to_str());
+    state.execute(
+        "INSERT INTO threads VALUES (?, ?, ?, 'vscode', 'Checkout totals')",
+        row,
+    )?;
+    Ok(())
+}
+
 pub struct Codex<'a> {
     session: &'a Session,
     file: Jsonl,

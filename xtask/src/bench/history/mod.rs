@@ -88,6 +88,18 @@ impl History {
         output_of(&mut copy).map(drop)
     }
 
+    /// Makes a throwaway home with a copy of one session.
+    pub fn home_with(&self, bench: &Bench, session: &Session) -> Result<TempDir> {
+        let home = bench.scratch()?;
+        self.copy_into(home.path(), session)?;
+        if session.agent == "codex" {
+            codex::register(home.path(), session)?;
+        }
+        // Else a program that syncs its own files would wait for the copy to reach the disk.
+        fs::File::open(home.path().join(&session.path))?.sync_all()?;
+        Ok(home)
+    }
+
     fn write(bench: &Bench, folder: &Path) -> Result<Self> {
         let mut text = Text::new(bench.seed);
         check_variety(&mut text)?;
