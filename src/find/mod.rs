@@ -140,7 +140,7 @@ impl Finder {
             sessions.report(&mut answer.status);
         }
         let shelves = shelves.iter().map(|(shelved, _)| &**shelved).collect();
-        let ranker = Ranker::new(&history, shelves, sessions.as_ref(), request);
+        let ranker = Ranker::new(&history, shelves, sessions.as_ref(), request)?;
         for query in request.queries {
             let (hits, terms) = ranker.search(query)?;
             answer.hits.push(hits);

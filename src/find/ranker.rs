@@ -55,7 +55,7 @@ impl<'a> Ranker<'a> {
         shelves: Vec<&'a Shelved>,
         sessions: Option<&'a Sessions>,
         request: &'a Request<'a>,
-    ) -> Self {
+    ) -> Result<Self> {
         let mut corpus = Corpus::default();
         for shelved in &shelves {
             corpus.add(&shelved.coverage, |number| {
@@ -66,19 +66,19 @@ impl<'a> Ranker<'a> {
                     request.kinds.docs
                 };
                 is_wanted && request.source.admits(|| &doc.label)
-            });
+            })?;
         }
         if let Some(sessions) = sessions {
-            corpus.add(&sessions.coverage, |_| true);
+            corpus.add(&sessions.coverage, |_| true)?;
         }
-        Self {
+        Ok(Self {
             redactor: history.context().redactor(),
             history,
             shelves,
             sessions,
             request,
             corpus,
-        }
+        })
     }
 
     /// Returns the hits, and the terms that they were matched by.

@@ -11,7 +11,7 @@ use tantivy::schema::IndexRecordOption;
 use tantivy::{DocSet, TERMINATED};
 
 use super::analyse::Role;
-use super::index::{Coverage, Field, Place, Segment, failed};
+use super::index::{Coverage, Field, Place, Reader, failed};
 use super::query::{self, Query};
 use super::score::{FileSize, Occurrence, Ranked, Ranking, Scores};
 use crate::error::Result;
@@ -27,7 +27,7 @@ pub(super) struct Span {
 
 /// A segment, with its spans in order.
 pub(super) struct View<'a> {
-    pub segment: &'a Segment,
+    pub segment: &'a Reader,
     spans: Vec<Span>,
 }
 
@@ -51,13 +51,9 @@ pub struct Matches {
 
 impl<'a> Corpus<'a> {
     /// Adds a catalog's documents. Those that are not `wanted` only take up their numbers.
-    pub fn add(&mut self, coverage: &'a Coverage, wanted: impl Fn(usize) -> bool) {
+    pub fn add(&mut self, coverage: &'a Coverage, wanted: impl Fn(usize) -> bool) -> Result<()> {
         let (first_view, first_file) = (self.views.len(), self.sizes.len());
-        self.views
-            .extend(coverage.segments.iter().map(|segment| View {
-                segment,
-                spans: Vec::new(),
-            }));
+        let mut views = vec![None; coverage.segments.len()];
         (self.sizes).resize(first_file + coverage.document_count(), FileSize::default());
         for &piece in &coverage.pieces {
             let part = coverage.part(piece);
@@ -73,13 +69,24 @@ impl<'a> Corpus<'a> {
             self.chunk_count += part.chunks.len() as u32;
             self.sizes[file].chunks += part.chunks.len() as u32;
             self.sizes[file].length += part.length;
-            let view = first_view + piece.segment as usize;
+            let view = match &mut views[piece.segment as usize] {
+                Some(view) => *view,
+                unopened => {
+                    let segment = &coverage.segments[piece.segment as usize];
+                    self.views.push(View {
+                        segment: segment.reader().map_err(failed)?,
+                        spans: Vec::new(),
+                    });
+                    *unopened.insert(self.views.len() - 1)
+                }
+            };
             self.views[view].spans.push(span.clone());
             self.spans.push((view, span));
         }
         for view in &mut self.views[first_view..] {
             view.spans.sort_by_key(|span| span.chunks.start);
         }
+        Ok(())
     }
 
     /// Ranks the chunks that match, with each document's scores multiplied by its `boost`.
@@ -117,7 +124,7 @@ impl<'a> Corpus<'a> {
         }
         for pair in &query.pairs {
             found.clear();
-            for view in self.used_views() {
+            for view in &self.views {
                 view.find_pair(pair.map(|term| &*query.terms[term].text), &mut found)?;
             }
             scores.add_pair(&found);
@@ -125,12 +132,8 @@ impl<'a> Corpus<'a> {
         Ok(scores)
     }
 
-    pub(super) fn used_views(&self) -> impl Iterator<Item = &View<'a>> {
-        self.views.iter().filter(|view| !view.spans.is_empty())
-    }
-
     fn find_term(&self, term: &str, found: &mut Vec<Occurrence>) -> io::Result<()> {
-        for view in self.used_views() {
+        for view in &self.views {
             for field in [Field::Prose, Field::Bulk] {
                 let record = IndexRecordOption::WithFreqs;
                 if let Some(mut postings) = view.segment.postings(field, term, record)? {

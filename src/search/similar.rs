@@ -65,7 +65,7 @@ impl Corpus<'_> {
         candidates: impl Fn(&View<'_>) -> io::Result<Vec<(usize, String)>>,
     ) -> io::Result<Vec<(usize, String)>> {
         let mut best = BTreeSet::new();
-        for view in self.used_views() {
+        for view in &self.views {
             let mut candidates = candidates(view)?;
             candidates.sort_unstable();
             for candidate in candidates {

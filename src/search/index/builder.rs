@@ -108,18 +108,19 @@ impl Builder {
 
     /// Copies the parts of a segment that `keep` marks.
     pub fn absorb(&mut self, segment: &Segment, keep: &[bool]) -> io::Result<()> {
+        let source = segment.reader()?;
         let mut renumbered = vec![None; segment.chunk_count()];
         for (part, _) in segment.parts.iter().zip(keep).filter(|(_, keep)| **keep) {
             for chunk in part.chunks.clone() {
                 renumbered[chunk as usize] = Some((self.lengths.len() as u32) << VALUE_BITS);
-                self.lengths.push(segment.length(chunk));
-                self.places.push(segment.place(chunk));
+                self.lengths.push(source.length(chunk));
+                self.places.push(source.place(chunk));
             }
             self.end_part(part.key, part.version, part.places.clone(), part.mark);
         }
         let mut values = Vec::new();
         for (field, entries) in Field::ALL.into_iter().zip(&mut self.entries) {
-            let reader = segment.field(field);
+            let reader = source.field(field);
             let mut terms = reader.terms().stream()?;
             while let Some((term, info)) = terms.next() {
                 let term = self.vocabulary.id(term);
@@ -141,8 +142,8 @@ impl Builder {
     }
 
     pub fn save(self, folder: &Path) -> tantivy::Result<Segment> {
-        let (path, bundle) = Bundle::save(folder, self.into_members()?)?;
-        Segment::open(path, bundle)
+        let (path, file) = Bundle::save(folder, self.into_members()?)?;
+        Ok(Segment::open(path, file)?)
     }
 
     fn into_members(mut self) -> tantivy::Result<Vec<(&'static str, Vec<u8>)>> {

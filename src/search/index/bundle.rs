@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use tantivy::Directory;
 use tantivy::directory::error::{DeleteError, OpenReadError, OpenWriteError};
 use tantivy::directory::{
     CompositeFile, CompositeWrite, FileHandle, FileSlice, MmapDirectory, OwnedBytes, WatchCallback,
     WatchHandle, WritePtr,
 };
 use tantivy::schema::Field;
-use tantivy::{Directory, HasLen};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Ends the name of every file that this build can use. A release may mask or cut differently.
@@ -56,12 +56,11 @@ fn name_of(bytes: &[u8]) -> String {
 #[derive(Debug, Clone)]
 pub struct Bundle {
     members: CompositeFile,
-    pub size: usize,
 }
 
 impl Bundle {
     /// Writes members, each under its extension, and returns the new file's path and contents.
-    pub fn save(folder: &Path, members: Vec<(&str, Vec<u8>)>) -> io::Result<(PathBuf, Self)> {
+    pub fn save(folder: &Path, members: Vec<(&str, Vec<u8>)>) -> io::Result<(PathBuf, FileSlice)> {
         let size: usize = members.iter().map(|(_, bytes)| bytes.len()).sum();
         let mut bytes = Vec::with_capacity(size + 1024);
         let mut composite = CompositeWrite::wrap(&mut bytes);
@@ -81,21 +80,21 @@ impl Bundle {
         let saved = draft.persist(&path).map_err(io::Error::from);
         // Another process may have tidied the file away already.
         let file = crate::fs::if_exists(saved.and_then(|_| map(&path)))?;
-        Ok((path, Self::of(file.unwrap_or_else(|| bytes.into()))?))
+        Ok((path, file.unwrap_or_else(|| bytes.into())))
     }
 
-    pub fn open(path: &Path, metadata: &Metadata) -> io::Result<Self> {
+    /// Maps a file, after checking it against its name unless it is sealed.
+    pub fn verified(path: &Path, metadata: &Metadata) -> io::Result<FileSlice> {
         let file = map(path)?;
         if metadata.modified()? != seal() && !path.ends_with(name_of(&file.read_bytes()?)) {
             return Err(io::ErrorKind::InvalidData.into());
         }
-        Self::of(file)
+        Ok(file)
     }
 
-    fn of(file: FileSlice) -> io::Result<Self> {
+    pub fn of(file: &FileSlice) -> io::Result<Self> {
         Ok(Self {
-            members: CompositeFile::open(&file)?,
-            size: file.len(),
+            members: CompositeFile::open(file)?,
         })
     }
 
@@ -112,7 +111,7 @@ impl Bundle {
     }
 }
 
-fn map(path: &Path) -> io::Result<FileSlice> {
+pub fn map(path: &Path) -> io::Result<FileSlice> {
     let folder = MmapDirectory::open(path.parent().unwrap_or(path)).map_err(io::Error::other)?;
     folder.open_read(path).map_err(|error| match error {
         OpenReadError::FileDoesNotExist(_) => io::ErrorKind::NotFound.into(),

@@ -19,7 +19,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashMapExt};
 
 use self::bundle::Bundle;
-pub(super) use self::segment::{Field, Part, Segment};
+pub(super) use self::segment::{Field, Part, Reader, Segment};
 pub use self::update::{Pace, Writer};
 use crate::error::{Error, IoContext, Result};
 use crate::fs::{self, Audience};
@@ -222,8 +222,8 @@ fn open(
     {
         Some((segment, _)) => Arc::clone(segment),
         None => {
-            let bundle = Bundle::open(&path, &metadata)?;
-            Arc::new(Segment::open(path, bundle).map_err(io::Error::other)?)
+            let file = Bundle::verified(&path, &metadata)?;
+            Arc::new(Segment::open(path, file)?)
         }
     };
     Ok((segment, stamp))

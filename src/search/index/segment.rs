@@ -3,16 +3,16 @@
 use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use tantivy::directory::OwnedBytes;
+use tantivy::directory::{FileSlice, OwnedBytes};
 use tantivy::index::SegmentId;
 use tantivy::postings::SegmentPostings;
 use tantivy::schema::{self, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
-use tantivy::{InvertedIndexReader, SegmentReader};
+use tantivy::{HasLen, InvertedIndexReader, SegmentReader};
 
 use super::Place;
-use super::bundle::Bundle;
+use super::bundle::{self, Bundle};
 
 /// tantivy's documents are cb's chunks, and these are their fields.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -100,33 +100,59 @@ pub struct Segment {
     pub path: PathBuf,
     pub size: usize,
     pub parts: Vec<Part>,
+    /// Mapped, so that it outlives its name, but not touched until it is searched.
+    file: FileSlice,
+    reader: OnceLock<Reader>,
+}
+
+impl Segment {
+    pub fn open(path: PathBuf, file: FileSlice) -> io::Result<Self> {
+        let parts = Bundle::of(&file)?.table("parts")?;
+        let (records, _) = parts.as_chunks().0.as_chunks();
+        Ok(Self {
+            size: file.len(),
+            parts: records.iter().map(Part::decode).collect(),
+            // Touching one byte can make megabytes resident, and a first index opens many files.
+            file: bundle::map(&path).unwrap_or(file),
+            reader: OnceLock::new(),
+            path,
+        })
+    }
+
+    pub fn chunk_count(&self) -> usize {
+        self.parts.last().map_or(0, |part| part.chunks.end as usize)
+    }
+
+    pub fn reader(&self) -> io::Result<&Reader> {
+        if let Some(reader) = self.reader.get() {
+            return Ok(reader);
+        }
+        let reader = Reader::open(Bundle::of(&self.file)?).map_err(io::Error::other)?;
+        Ok(self.reader.get_or_init(|| reader))
+    }
+}
+
+/// A segment's postings, and the tables about its chunks.
+pub struct Reader {
     lengths: OwnedBytes,
     places: OwnedBytes,
     words: OwnedBytes,
     fields: Vec<Arc<InvertedIndexReader>>,
 }
 
-impl Segment {
-    pub fn open(path: PathBuf, bundle: Bundle) -> tantivy::Result<Self> {
-        let (parts, lengths) = (bundle.table("parts")?, bundle.table("lengths")?);
-        let (records, _) = parts.as_chunks().0.as_chunks();
+impl Reader {
+    fn open(bundle: Bundle) -> tantivy::Result<Self> {
+        let lengths = bundle.table("lengths")?;
         let index = tantivy::Index::open(bundle.clone())?;
         let meta = index.new_segment_meta(SegmentId::generate_random(), lengths.len() as u32 / 2);
         let reader = SegmentReader::open(&index.segment(meta))?;
         let fields = Field::ALL.iter().map(|f| reader.inverted_index(f.id()));
         Ok(Self {
-            path,
-            size: bundle.size,
-            parts: records.iter().map(Part::decode).collect(),
             lengths,
             places: bundle.table("places")?,
             words: bundle.table("words")?,
             fields: fields.collect::<Result<_, _>>()?,
         })
-    }
-
-    pub fn chunk_count(&self) -> usize {
-        self.lengths.len() / 2
     }
 
     #[inline]

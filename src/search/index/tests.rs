@@ -54,7 +54,7 @@ impl Library {
 
 fn answer(coverage: &Coverage, query: &str) -> Vec<(usize, u32, f32)> {
     let mut corpus = Corpus::default();
-    corpus.add(coverage, |_| true);
+    corpus.add(coverage, |_| true).unwrap();
     let matches = corpus.search(&Query::parse(query), |_| 1.0).unwrap();
     (matches.ranking)
         .map(|ranked| (ranked.file, corpus.place(ranked).item, ranked.score))
