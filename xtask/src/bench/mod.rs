@@ -12,6 +12,7 @@ mod peers;
 mod ranking;
 mod redaction;
 mod repos;
+mod search;
 mod startup;
 mod table;
 mod timer;
@@ -33,6 +34,16 @@ struct Suite {
 }
 
 const SUITES: &[Suite] = &[
+    Suite {
+        name: "indexing",
+        peers: &[&search::AGENTSVIEW],
+        run: search::run_indexing,
+    },
+    Suite {
+        name: "search",
+        peers: &[&listing::FAST_RESUME],
+        run: search::run,
+    },
     Suite {
         name: "docs",
         peers: &[&docs::QMD],
