@@ -94,7 +94,11 @@ impl Env {
     /// Makes a path as a user typed it absolute: `~` is the home folder, and the rest lies in `base`.
     pub fn resolve(&self, path: impl AsRef<Path>, base: &Path) -> PathBuf {
         let path = path.as_ref();
-        let absolute = match (path.strip_prefix("~"), self.home()) {
+        // MCPB clients pass a setting's default on without expanding it.
+        let below_home = path
+            .strip_prefix("~")
+            .or_else(|_| path.strip_prefix("${HOME}"));
+        let absolute = match (below_home, self.home()) {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => base.join(path),
         };

@@ -8,6 +8,10 @@ mod vocabulary;
 pub use self::count::count;
 pub use self::shorten::shorten;
 
+/// The most text in one tool result. Agents cut what passes 30 KB, some to a 2 KB preview, and this
+/// leaves room for the line that says how to get the rest.
+pub const RESULT_BYTES: usize = 28_000;
+
 /// What is left of a budget.
 #[derive(Debug, Clone, Copy)]
 pub struct Packer {

@@ -11,8 +11,9 @@ use super::console::{BOLD, DIM, styled};
 use crate::agents::{self, Agent};
 use crate::error::{Error, Result};
 use crate::handoff::launch::{self, Outcome, Route, Target};
-use crate::handoff::{Handoff, Request};
+use crate::handoff::{self, Handoff, Request};
 use crate::history::{self, History, Scope, Session, view};
+use crate::redact::Redacted;
 use crate::safe;
 
 #[derive(Debug, Default, clap::Args)]
@@ -102,9 +103,11 @@ impl Args {
         let mut history = History::open(context)?;
         let session = match &self.session {
             Some(name) => history.find(name, Scope::Everywhere)?,
-            None => history
-                .warn_of_problems(Scope::Project)
-                .and_then(|()| history.latest(from))?,
+            None => {
+                history.warn_of_problems(Scope::Project)?;
+                handoff::first_with_work(&history, history.candidates(from)?)?
+                    .ok_or_else(|| history.no_session_here(from))?
+            }
         };
         history.refresh_exports(&session)?;
         if self.preview {
@@ -200,7 +203,7 @@ fn announce(invocation: &Invocation, handoff: &Handoff, agent: &Agent, is_resume
             safe!("{} ago", age)
         },
     ];
-    let facts = crate::redact::Redacted::join(facts.iter().filter(|fact| !fact.is_empty()), ", ");
+    let facts = Redacted::join(facts.iter().filter(|fact| !fact.is_empty()), ", ");
     let agents = safe!("{} → {}", history::title_of(source), agent.title);
     invocation.show_warnings();
     console.say(&safe!(

@@ -7,10 +7,11 @@ use serde::Deserialize;
 
 use super::child::{self, Allowance};
 use super::guard::Guard;
-use super::indexed::{Indexed, LONGEST_RESULT, kilobytes};
+use super::indexed::{Indexed, kilobytes};
 use super::language::Program;
 use super::screen::Screen;
 use super::{Cancelled, Executor, Language, project_root, reply};
+use crate::budget::RESULT_BYTES;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::find::{Hit, Kinds, Request};
@@ -103,7 +104,7 @@ impl Executor {
             listing.push_line(safe!("- {} ({}) {}", step.title, size, step.status()));
         }
         let advice = indexed.advice();
-        let room = LONGEST_RESULT.saturating_sub(listing.len() + advice.len());
+        let room = RESULT_BYTES.saturating_sub(listing.len() + advice.len());
         let (answers, shown) = self.answers(context, &indexed, batch.queries, room)?;
         let bytes: usize = done.iter().map(|step| step.output.len()).sum();
         let totals = safe!(

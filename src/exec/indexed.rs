@@ -8,8 +8,6 @@ use crate::redact::Redacted;
 use crate::safe;
 use crate::search::chunk::Format;
 
-/// The most bytes in a result. Agents cut what is longer than 30 KB.
-pub const LONGEST_RESULT: usize = 28_000;
 const MOST_TERMS: usize = 40;
 
 pub struct Indexed {

@@ -1,8 +1,9 @@
 //! Words what one program printed: all of it if it is short, else the parts that matter.
 
 use super::child::MOST_OUTPUT;
-use super::indexed::{Indexed, LONGEST_RESULT, ends_of, kilobytes};
+use super::indexed::{Indexed, ends_of, kilobytes};
 use super::{Execution, Language};
+use crate::budget::RESULT_BYTES;
 use crate::context::Context;
 use crate::error::Result;
 use crate::find::{Finder, Hit, Request};
@@ -75,7 +76,7 @@ impl Finished {
             (false, false) => "(no output)".into(),
         };
         let intent = asked.intent.filter(|intent| !intent.trim().is_empty());
-        let body = if output.len() <= intent.map_or(LONGEST_RESULT, |_| LONGEST_WITH_INTENT) {
+        let body = if output.len() <= intent.map_or(RESULT_BYTES, |_| LONGEST_WITH_INTENT) {
             output
         } else {
             let name = match asked.path {
@@ -86,7 +87,7 @@ impl Finished {
             // The program has run and may not be safe to run again, so its output must get through.
             digest(context, finder, &name, &output, intent).unwrap_or_else(|error| {
                 let why = context.redactor().text(&error.message).one_line(500);
-                let ends = ends_of(&output, LONGEST_RESULT);
+                let ends = ends_of(&output, RESULT_BYTES);
                 safe!("{}\n\nThe output could not be indexed: {}", ends, why)
             })
         };

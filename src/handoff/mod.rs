@@ -85,7 +85,7 @@ impl Handoff {
         let session = log.session();
         let unreadable = history.warn_of_gaps(session)?;
         if digest.is_empty() {
-            return Err(nothing_to_hand_off(history, session)?);
+            explain_emptiness(history, session)?;
         }
 
         let notes = shared_notes(context, session, &digest, &place, request.resumed);
@@ -299,19 +299,37 @@ fn unanswered_calls(
         .collect())
 }
 
-fn nothing_to_hand_off(history: &History<'_>, session: &Session) -> Result<Error> {
-    let problem = history
-        .threads(session)?
-        .into_iter()
-        .find_map(|thread| thread.problem);
-    Ok(match problem {
-        Some(problem) => Error::new(
-            problem,
-            "check the file, or upgrade cb; `cb sessions` lists the other sessions",
-        ),
-        None => Error::new(
-            format!("session {} has no message to hand off", session.id),
-            "choose another with --session; `cb sessions` lists them",
-        ),
-    })
+/// Fails if a history was there and gave nothing. With no history at all, the repository's state is still of use.
+fn explain_emptiness(history: &History<'_>, session: &Session) -> Result<()> {
+    let threads = history.threads(session)?;
+    if threads.is_empty() {
+        history
+            .context()
+            .warn("no conversation was recorded in this session");
+        return Ok(());
+    }
+    Err(
+        match threads.into_iter().find_map(|thread| thread.problem) {
+            Some(problem) => Error::new(
+                problem,
+                "check the file, or upgrade cb; `cb sessions` lists the other sessions",
+            ),
+            None => Error::new(
+                format!("session {} has no message to hand off", session.id),
+                "choose another with --session; `cb sessions` lists them",
+            ),
+        },
+    )
+}
+
+/// Returns the first of these sessions that is more than an agent which was opened and closed.
+pub fn first_with_work(history: &History<'_>, sessions: Vec<Session>) -> Result<Option<Session>> {
+    for session in &sessions {
+        if !history.threads(session)?.is_empty()
+            || !Digest::of(&history.log(session)?, None)?.is_empty()
+        {
+            return Ok(Some(session.clone()));
+        }
+    }
+    Ok(sessions.into_iter().next())
 }

@@ -6,15 +6,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::toolset::{Call, Effect, Reply, Tool, Toolset};
+use crate::budget::RESULT_BYTES;
 use crate::error::{Error, Result};
-use crate::handoff::{Handoff, Request};
+use crate::handoff::{self, Handoff, Request};
 use crate::history::view::{self, Entry};
 use crate::history::{self, Scope, Session};
 use crate::redact::Redacted;
 use crate::safe;
 
-/// Agents cut longer results, some to a 2 KB preview. This leaves room for the line that says how to go on.
-const PAGE_BYTES: usize = 28_000;
 const DEFAULT_LISTED: usize = 10;
 
 #[derive(Default)]
@@ -104,7 +103,7 @@ impl History {
                 redactor.text(&session.title),
             ];
             let line = Redacted::join(facts.iter().filter(|fact| !fact.is_empty()), " | ");
-            if text.len() + line.len() > PAGE_BYTES {
+            if text.len() + line.len() > RESULT_BYTES {
                 break;
             }
             text.push_line(line);
@@ -132,11 +131,9 @@ impl History {
                     .map(history::source_named)
                     .transpose()?;
                 let own = call.own_session(&history)?;
-                let other = history
-                    .candidates(from)?
-                    .into_iter()
-                    .find(|session| own != Some(session.key));
-                other.ok_or_else(|| {
+                let mut others = history.candidates(from)?;
+                others.retain(|session| own != Some(session.key));
+                handoff::first_with_work(&history, others)?.ok_or_else(|| {
                     Error::new(
                         "this project has no such session other than your own",
                         "call `history_list` to see them",
@@ -183,7 +180,7 @@ impl History {
         for (event, _) in log.events(from + 1).zip(from..last) {
             let entry = Entry::if_live(&log, &event?)?;
             let rendered = entry.render();
-            if text.len() + rendered.len() > PAGE_BYTES {
+            if text.len() + rendered.len() > RESULT_BYTES {
                 text.push(safe!(
                     "\n[For the rest, call again with from={}.]",
                     entry.number
@@ -230,8 +227,8 @@ fn find(call: &Call, history: &history::History<'_>, name: &str) -> Result<Sessi
 fn page(text: &Redacted, number: Option<NonZeroUsize>) -> Result<Redacted> {
     let mut pages = Vec::new();
     let mut rest: &str = text;
-    while rest.len() > PAGE_BYTES {
-        let longest = rest.floor_char_boundary(PAGE_BYTES);
+    while rest.len() > RESULT_BYTES {
+        let longest = rest.floor_char_boundary(RESULT_BYTES);
         let (full, later) = rest.split_at(
             rest[..longest]
                 .rfind('\n')

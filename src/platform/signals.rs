@@ -66,7 +66,7 @@ cfg_select! {
 
         impl SignalRelay {
             pub fn install() -> io::Result<Self> {
-                signal_hook::flag::register(signal_hook::consts::SIGINT, Default::default())?;
+                signal_hook::flag::register(signal_hook::consts::SIGINT, std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false)))?;
                 Ok(Self)
             }
 

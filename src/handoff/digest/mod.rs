@@ -200,6 +200,8 @@ impl Digest {
             && self.notes.last().is_none()
             && self.summary.last().is_none()
             && self.work.is_empty()
+            && self.files.edited.is_empty()
+            && self.statements.recorded.last().is_none()
     }
 
     fn take(&mut self, at: At, event: Event, thread: &mut Thread) {

@@ -38,9 +38,6 @@ impl History<'_> {
     pub fn candidates(&self, agent: Option<&str>) -> Result<Vec<Session>> {
         let mut sessions = self.sessions(Scope::Project, agent)?;
         let here = Some(&self.context.project.worktree);
-        sessions.retain(|session| {
-            session.known_event_count() != Some(0) || session.status != Status::Active
-        });
         sessions.sort_by_key(|session| (session.agent == NOTES, session.worktree.as_ref() != here));
         Ok(sessions)
     }

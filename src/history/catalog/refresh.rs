@@ -31,7 +31,7 @@ impl History<'_> {
     /// Looks at the agents' histories again.
     pub fn refresh(&mut self) -> Result<()> {
         let context = self.context;
-        self.found = Arc::new(parallel::map(&readers(context), |&(agent, reader)| {
+        let discover = |&(agent, reader): &(&'static str, &'static dyn Reader)| {
             let sources = reader
                 .discover(context)
                 .into_iter()
@@ -41,7 +41,18 @@ impl History<'_> {
                 reader,
                 sources: sources.collect(),
             }
-        }));
+        };
+        // With few files to look at, starting threads costs more than it saves.
+        let is_large = self
+            .store
+            .prepare_cached("SELECT coalesce(max(key), 0) > 200 FROM sessions")?
+            .query_row([], |row| row.get(0))?;
+        let readers = readers(context);
+        self.found = Arc::new(if is_large {
+            parallel::map(&readers, discover)
+        } else {
+            readers.iter().map(discover).collect()
+        });
         let Difference { changed, vanished } = self.difference()?;
         if !changed.is_empty() || !vanished.is_empty() {
             let mut changes = parallel::map(&changed, |&(found, source)| Change {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rusqlite::{Connection, params};
 
 use crate::error::Result;
-use crate::redact::{Fingerprint, Level, Redactor};
+use crate::redact::{self, Fingerprint, Level, Redactor};
 use crate::store::damaged;
 
 const TITLE_LENGTH: usize = 100;
@@ -40,7 +40,14 @@ pub fn add(database: &Connection, session: i64, found: BTreeSet<&Fingerprint>) -
 
 /// Stores the start of a text as a session's title.
 pub fn set_title(database: &Connection, session: i64, text: &str) -> Result<()> {
-    let masked = Redactor::new(Level::Strict, load(database, session)?).text(text);
+    // A title is shown before its session is read, so anything in it that could be a secret is masked.
+    let mut secrets = load(database, session)?;
+    let words = text
+        .split_whitespace()
+        .take(TITLE_LENGTH)
+        .map(|word| word.trim_matches(['.', ',', ';', ':', '"', '\'', '`', '(', ')']));
+    redact::learn_confidential(&words.collect::<Vec<_>>().join("\n"), &mut secrets);
+    let masked = Redactor::new(Level::Strict, secrets).text(text);
     let line = masked
         .part(masked.trim_start_matches(['#', ' ', '\n']))
         .one_line(TITLE_LENGTH);

@@ -150,13 +150,14 @@ pub(super) fn catch_up(history: &History<'_>, session: &Session) -> Result<()> {
                 Recorder::new(history.context, session, &mut appender, &mut bookmark)?;
             let outcome = reader.read(source, Extent::After(&cursor), &mut recorder);
             recorder.finish(outcome.is_ok())?;
-            // One unreadable thread must not keep the others out. It is tried again when it changes.
+            // One unreadable thread must not keep the others out. It stays behind, and is tried again.
+            let stamp = outcome.is_ok().then_some(source.stamp.cast_signed());
             bookmark.cursor = outcome
                 .inspect_err(|error| history.context.warn(&error.message))
                 .unwrap_or(cursor);
             read.push((
                 thread,
-                source.stamp,
+                stamp,
                 serde_json::to_string(&bookmark).map_err(damaged)?,
             ));
         }
@@ -169,15 +170,15 @@ pub(super) fn catch_up(history: &History<'_>, session: &Session) -> Result<()> {
     }
     appender.finish_with(|database| {
         let mut save = database.prepare_cached("INSERT OR REPLACE INTO bookmarks VALUES (?, ?, ?, ?)")?;
-        let mut mark = database.prepare_cached("UPDATE threads SET read_stamp = coalesce(?, listed_stamp) WHERE agent = ? AND source_id = ?")?;
+        let mut mark = database.prepare_cached("UPDATE threads SET read_stamp = coalesce(?, read_stamp) WHERE agent = ? AND source_id = ?")?;
         for (thread, stamp, bookmark) in read {
             save.execute(params![session.key, thread.agent, thread.source_id, bookmark])?;
-            mark.execute(params![stamp.cast_signed(), thread.agent, thread.source_id])?;
+            mark.execute(params![stamp, thread.agent, thread.source_id])?;
         }
-        // What was read of a file that is gone is all there will be.
+        // Nothing more can be read of a thread that is not found. If it comes back, it counts as changed.
         let is_gone = |thread: &&Thread| !history.found.is_empty() && history.source_of(thread).is_none();
         for thread in threads.iter().filter(is_gone) {
-            mark.execute(params![None::<i64>, thread.agent, thread.source_id])?;
+            database.execute("UPDATE threads SET listed_stamp = 0, read_stamp = 0 WHERE agent = ? AND source_id = ?", [&thread.agent, &thread.source_id])?;
         }
         let behind = "UPDATE sessions SET is_behind = EXISTS \
             (SELECT 1 FROM threads WHERE session = ?1 AND read_stamp IS NOT listed_stamp) WHERE key = ?1";

@@ -2,13 +2,12 @@
 
 use std::io::Write;
 
+use crate::budget::RESULT_BYTES;
 use crate::find::{Answer, Citation, Hit};
 use crate::history::view;
 use crate::redact::{Redacted, Redactor};
 use crate::safe;
 
-/// With the headings of the queries that are left out, an answer stays under 30 KB.
-const SIZE_LIMIT: usize = 29_000;
 const LONGEST_QUERY: usize = 120;
 const CAPPED: &str = "(output cap reached)";
 
@@ -36,7 +35,7 @@ pub fn render(
         .iter()
         .chain(&notes)
         .map(|text| text.len() + 2 * CAPPED.len());
-    let mut room = SIZE_LIMIT.checked_sub(fixed.sum());
+    let mut room = RESULT_BYTES.checked_sub(fixed.sum());
     let mut sections = Vec::new();
     for (mut section, hits) in headings.into_iter().zip(&answer.hits) {
         if hits.is_empty() {

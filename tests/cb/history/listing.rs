@@ -189,3 +189,42 @@ fn a_pasted_handoff_joins_its_session_and_is_not_nested() {
     assert_eq!(second.matches("# Handoff").count(), 1);
     assert_lacks(&second, &["rate limit"]);
 }
+
+#[test]
+fn a_title_hides_what_only_the_unread_session_shows_to_be_a_secret() {
+    let sandbox = Sandbox::new();
+    crate::lifecycle::varied_session(&sandbox);
+    let title = &sandbox.json(&["sessions"])[0]["title"];
+    assert_has(
+        title.as_str().unwrap(),
+        &["Log in with [REDACTED:", "and fix"],
+    );
+}
+
+#[test]
+fn what_was_missed_while_history_was_off_is_read_when_it_is_on_again() {
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(&sandbox, "s1");
+    claude.user("first");
+    sandbox.handoff(&[]);
+    claude.user("second");
+    sandbox.ok(&["sessions"]);
+    sandbox.configure("[agents.claude]\nhistory = false");
+    assert_lacks(&sandbox.handoff(&[]), &["second"]);
+    sandbox.configure("");
+    assert_has(&sandbox.handoff(&[]), &["second"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_agent_that_was_opened_and_closed_does_not_hide_the_work_before_it() {
+    let sandbox = Sandbox::new();
+    sandbox.script("codex", "exit 0");
+    sandbox.ok(&["run", "codex", "--headless"]);
+    assert_has(
+        &sandbox.run(&["continue", "--preview"]).stderr,
+        &["no conversation was recorded"],
+    );
+    Claude::new(&sandbox, "s1").user("Add a cart");
+    assert_has(&sandbox.handoff(&[]), &["Add a cart"]);
+}

@@ -286,3 +286,16 @@ fn compaction_loses_nothing_and_its_summary_is_not_the_users() {
         ]
     );
 }
+
+#[test]
+fn a_rewind_to_the_very_start_retracts_everything() {
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(&sandbox, "s1");
+    let first = |text: &str| json!({"parentUuid": null, "type": "user", "turnPosition": {"promptIndex": 1}, "message": {"content": text}});
+    claude
+        .record(first("first"))
+        .say("ok")
+        .user("second")
+        .record(first("first again"));
+    assert_eq!(events(&sandbox, "s1"), ["user: first again"]);
+}

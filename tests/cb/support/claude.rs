@@ -95,14 +95,12 @@ impl Claude {
         );
         let mut record = json!({"parentUuid": self.parent.replace(uuid.clone()), "isSidechain": self.subagent.is_some()});
         let envelope = json!({"uuid": uuid, "timestamp": self.time, "cwd": self.cwd, "sessionId": self.id, "gitBranch": "main"});
-        for part in [fields, envelope] {
-            for (key, value) in part.as_object().unwrap() {
-                record
-                    .as_object_mut()
-                    .unwrap()
-                    .entry(key)
-                    .or_insert(value.clone());
-            }
+        // The fields come first in the line, as they do in a real one, and win over the envelope.
+        for (key, value) in [&fields, &envelope, &fields]
+            .into_iter()
+            .flat_map(|part| part.as_object().unwrap())
+        {
+            record[key] = value.clone();
         }
         format!("{record}\n")
     }

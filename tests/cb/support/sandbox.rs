@@ -77,6 +77,10 @@ impl Sandbox {
             .env("USERPROFILE", &self.home)
             .env("TMPDIR", &self.root);
         command
+            .env("APPDATA", &self.home)
+            .env("TEMP", &self.root)
+            .envs(std::env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
+        command
             .env("CB_DATA_DIR", self.data_dir())
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("TZ", "UTC");
@@ -140,7 +144,10 @@ impl Sandbox {
 
     /// Writes the user's own config file.
     pub fn configure(&self, toml: &str) {
-        let env = context_bridge::env::Env::new([("HOME", &self.home)], self.repo.clone());
+        let env = context_bridge::env::Env::new(
+            [("HOME", &self.home), ("APPDATA", &self.home)],
+            self.repo.clone(),
+        );
         self.write(context_bridge::config::user_file(&env).unwrap(), toml);
     }
 

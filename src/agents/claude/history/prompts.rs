@@ -11,6 +11,8 @@ use crate::event::{Channel, Payload};
 /// A prompt's parent is among the last few records, unless the chain has a gap.
 const RECENT_RECORDS: usize = 32;
 const QUEUE_LIMIT: usize = 64;
+/// Stands for the parent of a session's first prompt.
+pub const START: &str = "start";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Prompts {
@@ -134,7 +136,10 @@ impl Prompts {
                 // The rewind took any queued copy of this prompt with it.
                 self.queue.clear();
             }
-            None => parent = parent.filter(|parent| self.recent.contains(parent)),
+            None => {
+                parent =
+                    parent.filter(|parent| *parent == hash(START) || self.recent.contains(parent))
+            }
         }
         // Messages that waited together arrive joined by newlines.
         let padded = format!("\n{text}\n");

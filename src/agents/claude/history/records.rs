@@ -89,12 +89,19 @@ pub struct Line<'a> {
     pub message: Option<Message<'a>>,
     pub tool_use_result: Option<&'a RawValue>,
     pub plan_content: Option<String>,
+    pub turn_position: Option<TurnPosition>,
     pub attachment: Option<Attachment<'a>>,
     /// These two belong to a `queue-operation`.
     pub operation: &'a str,
     pub content: Blocks<'a>,
     pub ai_title: Option<String>,
     pub custom_title: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TurnPosition {
+    pub prompt_index: Option<u64>,
 }
 
 #[derive(Deserialize)]

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::prompts::Prompts;
+use super::prompts::{self, Prompts};
 use super::records::{self, Attachment, Block, Blocks, Kind, Line, Origin, text_of};
 use super::tools::Tools;
 use super::words::{self, Words};
@@ -146,13 +146,19 @@ impl Transcript {
         let is_typed = line.is_meta != Some(true)
             && Origin::is_human(line.origin.as_ref())
             && !self.is_aside(line);
+        // A gap in the chain has no parent either, so the start is told by the prompt's own count.
+        let is_first = line
+            .turn_position
+            .as_ref()
+            .is_some_and(|position| position.prompt_index == Some(1));
+        let parent = line.parent_uuid.or(is_first.then_some(prompts::START));
         match words::classify(&text, line.plan_content.as_deref()) {
             Words::Notification => self.tools.notification(record, &text, sink),
             _ if !is_typed => {}
-            Words::Typed(text) => self.prompts.prompt(record, line.parent_uuid, text, sink),
+            Words::Typed(text) => self.prompts.prompt(record, parent, text, sink),
             Words::Plan { plan, request } => {
                 sink.fact(Fact::Title(words::heading(plan)));
-                self.prompts.prompt(record, line.parent_uuid, request, sink);
+                self.prompts.prompt(record, parent, request, sink);
                 sink.event(
                     Record {
                         id: &format!("{}:plan", record.id),
