@@ -96,14 +96,14 @@ pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
             |it| Figure::Time(it.cli_query),
             Target::Ratio(7.0),
         );
-        let memory = match copies {
-            1 => Target::AtMost(Figure::Bytes(40_000_000)),
-            _ => Target::Ratio(2.0),
-        };
-        add(
-            "Memory while serving",
-            |it| Figure::Bytes(it.memory),
-            memory,
+        // The peer serves from a child process, so its own peak says nothing.
+        let most = Target::AtMost(Figure::Bytes(40_000_000 * copies));
+        table.add(
+            &format!("Memory while serving, {files} docs"),
+            Figure::Bytes(ours.memory),
+            "",
+            None,
+            most,
         );
     }
     Ok(())

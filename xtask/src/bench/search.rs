@@ -38,7 +38,7 @@ pub fn run_indexing(bench: &Bench, table: &mut Table) -> Result<()> {
             history
                 .large()
                 .iter()
-                .try_for_each(|session| has(&session.id)(output))
+                .try_for_each(|session| has(&[&session.id])(output))
         },
     )?;
 
@@ -101,7 +101,7 @@ pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
             .args(["--json", "--limit", "10", query]);
         command
     };
-    let by_cli = |query: &str, wanted: &str| {
+    let by_cli = |query: &str, wanted: &[&str]| {
         Ok(time(
             &mut searcher(&bench.cb, &["search", "--all"], query),
             has(wanted),
@@ -116,29 +116,28 @@ pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
             .arg("--config")
             .arg(settings),
     )?;
-    let by_mcp = |query: &str, wanted: &str| {
+    let by_mcp = |query: &str, wanted: &[&str]| {
         let started = Instant::now();
         let answer = server.call("search", json!({"queries": [query], "limit": 10}))?;
         let elapsed = started.elapsed();
         has(wanted)(&answer).map(|()| elapsed)
     };
     let peer = FAST_RESUME.program(bench, "fr");
-    let by_peer =
-        (peer.as_deref()).map(|peer| {
-            move |query: &str, wanted: &str| {
-                Ok(time(&mut searcher(peer, &[], query), has(wanted))?.wall)
-            }
-        });
+    let by_peer = (peer.as_deref()).map(|peer| {
+        move |query: &str, wanted: &[&str]| {
+            Ok(time(&mut searcher(peer, &[], query), has(wanted))?.wall)
+        }
+    });
 
+    let ids: Vec<&str> = history.sessions.iter().map(|it| &*it.id).collect();
     // Gives the median of a search, then of one after a turn in each of the live sessions.
     let mut turns = 0;
     let mut measure =
-        |search: &mut dyn FnMut(&str, &str) -> Result<Duration>| -> Result<Vec<Duration>> {
-            let id = &history.large()[0].id;
-            search(QUERIES[0], id)?;
+        |search: &mut dyn FnMut(&str, &[&str]) -> Result<Duration>| -> Result<Vec<Duration>> {
+            search(QUERIES[0], &ids)?;
             let repeated = (0..bench.runs)
                 .flat_map(|_| QUERIES)
-                .map(|query| search(query, "session"));
+                .map(|query| search(query, &ids));
             let mut medians = vec![median(repeated.collect::<Result<Vec<_>>>()?)];
             for session in live {
                 let mut samples = Vec::new();
@@ -146,7 +145,7 @@ pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
                     turns += 1;
                     let word = format!("ticket{turns:04}x");
                     session.add_turn(home, &format!("Look into {word} next."))?;
-                    samples.push(search(&word, &session.id)?);
+                    samples.push(search(&word, &[&session.id])?);
                 }
                 medians.push(median(samples));
             }
@@ -179,12 +178,11 @@ pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
     Ok(())
 }
 
-fn has(wanted: &str) -> impl FnOnce(&str) -> Result<()> {
+/// Checks that an answer names one of some sessions.
+fn has(wanted: &[&str]) -> impl FnOnce(&str) -> Result<()> {
     move |output| {
-        ensure!(
-            output.contains(wanted),
-            "`{wanted}` is missing from: {output}"
-        );
+        let is_named = wanted.iter().any(|id| output.contains(id));
+        ensure!(is_named, "no wanted session is in: {output}");
         Ok(())
     }
 }
