@@ -8,7 +8,7 @@ use super::{AgentReport, Area, Finding};
 use crate::agents::integration::Route;
 use crate::agents::{Agent, launch};
 use crate::context::Context;
-use crate::process::{self, Limits};
+use crate::process::{self, Ending, Limits};
 
 const LIMITS: Limits = Limits {
     time: Duration::from_secs(30),
@@ -105,6 +105,12 @@ fn output(context: &Context, program: &Path, arguments: &[&str]) -> Result<Strin
     let line = format!("`{} {}`", program.display(), arguments.join(" "));
     let printed = process::capture(command, LIMITS)
         .map_err(|error| format!("{line} could not be run: {error}"))?;
+    if matches!(printed.ending, Ending::TimedOut) {
+        return Err(format!(
+            "{line} gave no answer in {} seconds",
+            LIMITS.time.as_secs()
+        ));
+    }
     if !printed.succeeded() {
         return Err(format!("{line} failed"));
     }

@@ -3,6 +3,7 @@
 mod subagent;
 
 use std::io::{self, BufReader, IsTerminal, Read};
+use std::panic::{self, AssertUnwindSafe};
 use std::process::{ExitCode, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -52,7 +53,10 @@ impl Args {
             quiet: !console.verbose && !io::stdin().is_terminal(),
             ..console
         };
-        let answer = surroundings.and_then(|(env, overrides)| self.answer(env, overrides, console));
+        let answer = surroundings.and_then(|(env, overrides)| {
+            let answer = AssertUnwindSafe(|| self.answer(env, overrides, console));
+            panic::catch_unwind(answer).unwrap_or(Ok(None))
+        });
         let print = |answer| console.print_raw(format!("{answer}\n").as_bytes());
         if let Err(error) = answer.and_then(|answer| answer.map_or(Ok(()), print)) {
             console.warn(&format!("{error}; {}", error.hint));
@@ -75,32 +79,26 @@ impl Args {
             return hooks::finish(&context, hook, &Input::of_session(session)).map(|()| None);
         }
 
-        let event = within(INPUT_PATIENCE, read_event).map_err(|_| unreadable("none came"))??;
+        let reading = Deadline::after(INPUT_PATIENCE, console, || Ok(()))?;
+        let event = read_event()?;
+        drop(reading);
         let input = Input::deserialize(&event).map_err(unreadable)?;
         let env = match &input.cwd {
             Some(cwd) if cwd.is_absolute() && cwd.is_dir() => env.with_cwd(cwd.clone()),
             _ => env,
         };
         let call = (env.clone(), overrides.clone(), input.clone());
-        let answer = within(input.patience(hook), move || {
-            let (env, overrides, input) = call;
-            let context = Context::new(env, &overrides, &agents::names())?;
-            let answer = respond(&context, hook, client, &input, event);
-            context
-                .take_warnings()
-                .iter()
-                .for_each(|warning| console.warn(warning));
-            answer
-        });
-        answer.unwrap_or_else(|why| {
-            if why == RecvTimeoutError::Timeout && hook != Hook::Subagent {
-                finish_apart(&env, &overrides, hook, &input)?;
-            }
-            Err(Error::new(
-                "the hook did not finish in time",
-                "run `cb doctor` if this goes on",
-            ))
-        })
+        let _working = Deadline::after(input.patience(hook), console, move || match hook {
+            Hook::Subagent => Ok(()),
+            _ => finish_apart(&call.0, &call.1, hook, &call.2),
+        })?;
+        let context = Context::new(env, &overrides, &agents::names())?;
+        let answer = respond(&context, hook, client, &input, event);
+        context
+            .take_warnings()
+            .iter()
+            .for_each(|warning| console.warn(warning));
+        answer
     }
 }
 
@@ -142,17 +140,34 @@ fn unreadable(reason: impl std::fmt::Display) -> Error {
     )
 }
 
-/// Waits for `work`, but no longer than `patience`. The store is safe against an exit in mid-work.
-fn within<T: Send + 'static>(
-    patience: Duration,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, RecvTimeoutError> {
-    let (sender, receiver) = mpsc::channel();
-    // A thread that cannot start, or that panics, drops the sender.
-    let _ = std::thread::Builder::new()
-        .stack_size(8 << 20)
-        .spawn(move || drop(sender.send(work())));
-    receiver.recv_timeout(patience)
+/// Ends the process with success unless it is dropped in time. The store is safe against that.
+struct Deadline {
+    _alive: mpsc::Sender<()>,
+}
+
+impl Deadline {
+    fn after(
+        patience: Duration,
+        console: Console,
+        last_act: impl FnOnce() -> Result<()> + Send + 'static,
+    ) -> Result<Self> {
+        let (_alive, dropped) = mpsc::channel();
+        let watch = move || {
+            if dropped.recv_timeout(patience) == Err(RecvTimeoutError::Timeout) {
+                // An answer that is being printed gets out whole, and no other begins.
+                let _stdout = io::stdout().lock();
+                console.warn(&last_act().map_or_else(
+                    |error| error.message,
+                    |()| "the hook ran out of time".into(),
+                ));
+                std::process::exit(0);
+            }
+        };
+        std::thread::Builder::new()
+            .spawn(watch)
+            .or_cannot("start", "a thread".as_ref())?;
+        Ok(Self { _alive })
+    }
 }
 
 /// Leaves the rest to a process that the agent neither waits for nor ends.

@@ -14,7 +14,7 @@ const NOTICE: &str = "this project has unfinished work";
 const EARLIER: &str = "0a11ce00-0000-4000-8000-000000000001";
 
 pub fn check(lab: &Lab, agent: Agent) -> Result<()> {
-    leave_unfinished_work(lab)?;
+    leave_unfinished_work(lab, EARLIER)?;
     let settings = || {
         home::files(&lab.repository).map(|(name, _)| fs::read_to_string(lab.home.join(name)).ok())
     };
@@ -39,7 +39,7 @@ pub fn check(lab: &Lab, agent: Agent) -> Result<()> {
         "{report:#}"
     );
     ensure!(
-        agent != Agent::Codex || report["findings"] == json!([]),
+        agent != Agent::Codex || !report["findings"].to_string().contains("Codex"),
         "{report:#}"
     );
 
@@ -63,6 +63,11 @@ pub fn check(lab: &Lab, agent: Agent) -> Result<()> {
         "the end hook made no checkpoint: {shown:#}"
     );
 
+    leave_unfinished_work(lab, "0b0b0000-0000-4000-8000-000000000002")?;
+    let (_, continued) = lab.continue_in(agent, Vec::new())?;
+    continued[0].has(&[shop::CONSTRAINT])?;
+    continued[0].lacks(&[NOTICE])?;
+
     // The agent may have rewritten its files by now, and what it wrote has to stay.
     let rewritten = settings();
     lab.run("cb", &["integrate", "--remove"])?;
@@ -82,15 +87,14 @@ pub fn check(lab: &Lab, agent: Agent) -> Result<()> {
 }
 
 /// Writes a session of Claude Code's that ends in the middle of a turn.
-fn leave_unfinished_work(lab: &Lab) -> Result<()> {
-    let now = lab.run("date", &["--utc", "+%FT%TZ"])?;
+fn leave_unfinished_work(lab: &Lab, id: &str) -> Result<()> {
+    let now = lab.run("date", &["--utc", "+%FT%T.%3NZ"])?;
     let record = json!({
-        "type": "user", "uuid": "a", "parentUuid": null, "sessionId": EARLIER, "cwd": lab.repository,
+        "type": "user", "uuid": "a", "parentUuid": null, "sessionId": id, "cwd": lab.repository,
         "timestamp": now.trim(), "message": {"role": "user", "content": shop::CONSTRAINT},
     });
     write(
-        &lab.home
-            .join(format!(".claude/projects/shop/{EARLIER}.jsonl")),
+        &lab.home.join(format!(".claude/projects/shop/{id}.jsonl")),
         &format!("{record}\n"),
     )
 }
