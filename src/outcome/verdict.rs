@@ -229,8 +229,8 @@ impl Evidence<'_> {
         if self.check == Check::Build {
             // Compilers and linters are silent when all is well.
             let silent = texts(self.lines).all(|text| text.is_empty() || text.starts_with("> "));
-            return self.build.succeeded
-                || (silent && !may_hide_more && !pipeline.filtered && self.exit_code == Some(0));
+            let whole = !may_hide_more && !self.cut_by(pipeline.tail) && !pipeline.filtered;
+            return self.build.succeeded || (silent && whole && self.exit_code == Some(0));
         }
         match tests.concluded {
             true => !tests.unfinished && !(tests.piecemeal && may_hide_more),
