@@ -23,7 +23,7 @@ const KEPT_VARIABLES: [&str; 4] = [
     "GIT_EXEC_PATH",
 ];
 
-const SAFE_SETTINGS: [(&str, &str); 9] = [
+const SAFE_SETTINGS: [(&str, &str); 10] = [
     ("core.fsmonitor", "false"),
     ("core.hooksPath", NULL_DEVICE),
     ("core.quotePath", "false"),
@@ -34,6 +34,7 @@ const SAFE_SETTINGS: [(&str, &str); 9] = [
     ("status.submoduleSummary", "false"),
     ("log.showSignature", "false"),
     ("protocol.allow", "never"),
+    ("safe.bareRepository", "explicit"),
 ];
 
 /// What a git command printed.
@@ -84,6 +85,16 @@ impl<'a> Git<'a> {
     pub fn open(env: &'a Env, project: &'a Project) -> Result<Option<Self>> {
         if !project.is_git() {
             return Ok(None);
+        }
+        if let Some(other) = project.borrowed_git_dir() {
+            return Err(Error::new(
+                format!(
+                    "the .git of {} leads into another repository, {}",
+                    project.worktree.display(),
+                    other.display()
+                ),
+                "if this is a worktree that you moved, run `git worktree repair` in it",
+            ));
         }
         let mut git = Self::guarded(env, project)?;
         let config = git.run(
@@ -165,6 +176,8 @@ impl<'a> Git<'a> {
         if self.project.is_git() {
             // Outranks `core.worktree`, which could point anywhere.
             command.env("GIT_WORK_TREE", worktree);
+            // Past a `.git` that is not valid, git would go on to a repository around this folder.
+            command.envs(worktree.parent().map(|up| ("GIT_CEILING_DIRECTORIES", up)));
         }
         command.envs([
             ("GIT_NO_LAZY_FETCH", "1"),
@@ -186,6 +199,9 @@ impl<'a> Git<'a> {
 
 /// Returns the checked-out branch. It starts git only for a repository in the reftable format.
 pub fn current_branch(env: &Env, project: &Project) -> Option<String> {
+    if project.borrowed_git_dir().is_some() {
+        return None;
+    }
     project.branch().or_else(|| {
         project
             .git_dir

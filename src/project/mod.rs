@@ -2,12 +2,15 @@
 //!
 //! Listing resolves thousands of folders, so this reads git's own pointer files and starts no process.
 
+mod borrowed;
 pub mod git;
+mod ignores;
 pub mod state;
 
 use std::path::{Path, PathBuf};
 
 pub use self::git::Git;
+pub use self::ignores::Ignores;
 use crate::fs::read_text;
 
 /// A git repository with its worktrees and subfolders, else a plain folder.
