@@ -1,15 +1,20 @@
 //! Changes one value in a config file, and keeps the file's comments and order.
 
 use std::path::Path;
+use std::time::Duration;
 
 use toml_edit::{DocumentMut, Item, Table, Value};
 
 use super::stack::{parse_layer, read_if_present};
 use crate::error::{Error, Result};
-use crate::fs::{self, Audience};
+use crate::fs::{self, Audience, Lock};
+
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Sets a dotted key. The value is read as TOML where that suits the key, else as text or a list of texts.
 pub fn set(path: &Path, key: &str, value: &str, agents: &[&str]) -> Result<()> {
+    // Two writers that both read the old text would lose one of the two changes.
+    let _lock = Lock::acquire(&path.with_added_extension("lock"), PATIENCE)?;
     let text = read_if_present(path)?.unwrap_or_default();
     let document = text
         .parse::<DocumentMut>()
