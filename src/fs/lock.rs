@@ -86,7 +86,7 @@ impl Lock {
         let mut file = tempfile::Builder::new()
             .prefix(".cb-")
             .tempfile_in(folder)?;
-        file.write_all(&serde_json::to_vec(&owner)?)?;
+        file.as_file_mut().write_all(&serde_json::to_vec(&owner)?)?;
         file.as_file().lock()?;
         match file.persist_noclobber(path) {
             Ok(file) => Ok(Some(Self {

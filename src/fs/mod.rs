@@ -23,12 +23,19 @@ pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         return Err(io::Error::other("it is not a regular file"));
     }
     if metadata.len() > limit {
-        let reason = format!("it is larger than the limit of {limit} bytes");
+        let reason = format!("it is larger than the limit of {}", size(limit));
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, reason));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     File::open(path)?.take(limit).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+fn size(bytes: u64) -> String {
+    match bytes.trailing_zeros() {
+        20..64 => format!("{} MiB", bytes >> 20),
+        _ => format!("{bytes} bytes"),
+    }
 }
 
 /// Reads a file that a person may have saved: UTF-8, or UTF-16 with a byte order mark.
@@ -96,7 +103,7 @@ fn replace(path: &Path, bytes: &[u8], audience: Audience, is_durable: bool) -> R
         if let Some(existing) = if_exists(fs::metadata(&target))? {
             file.as_file().set_permissions(existing.permissions())?;
         }
-        file.write_all(bytes)?;
+        file.as_file_mut().write_all(bytes)?;
         if is_durable {
             file.as_file().sync_data()?;
         }
