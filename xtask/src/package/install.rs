@@ -57,6 +57,14 @@ fn install(command: &mut Command, target: &Path) -> Result<()> {
     command
         .args(["--locked", "--debug", "--root"])
         .arg(prefix.path());
+    // Cargo takes a git checkout for unchanged, and would install whichever cb it built here last.
+    // A setting that no earlier build had makes it compile cb anew, and still reuse the dependencies.
+    let units = fastrand::u32(1_000..1_000_000);
+    command.arg("--config");
+    command.arg(format!(
+        "profile.dev.package.context-bridge.codegen-units={units}"
+    ));
+    command.env("CARGO_INCREMENTAL", "0");
     let status = command.arg("--target-dir").arg(target).status()?;
     ensure!(status.success(), "cargo install failed");
 

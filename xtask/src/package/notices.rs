@@ -27,7 +27,10 @@ pub fn of(crates: &[Package]) -> Result<String> {
 
         let folder = package.manifest_path.parent().context("no folder")?;
         for text in licence_texts(folder, DEPTH)? {
-            users.entry(text).or_default().insert(name);
+            // deny.toml allows no GPL, so this is a choice that cb does not take, as with zstd.
+            if !text.trim_start().starts_with("GNU GENERAL PUBLIC LICENSE") {
+                users.entry(text).or_default().insert(name);
+            }
         }
     }
     let mut sections: Vec<_> = users.iter().map(|(text, names)| (names, text)).collect();
