@@ -1,7 +1,7 @@
 //! `cb import`.
 
 use std::fs::File;
-use std::io::{self, Seek};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -76,10 +76,7 @@ impl Args {
                 (imported, whole_id.map(|(_, native)| native))
             }
             (None, file) => (
-                history.import_file(&mut open(
-                    invocation,
-                    file.as_deref().unwrap_or("-".as_ref()),
-                )?)?,
+                import_file(&history, file.as_deref().unwrap_or("-".as_ref()))?,
                 None,
             ),
         };
@@ -134,19 +131,16 @@ fn is_opencode(agent: &Agent) -> bool {
     agent.name == opencode::AGENT.name
 }
 
-/// Opens an export so that it can be read twice. A pipe is copied to a file that has no name.
-fn open(invocation: &Invocation, path: &Path) -> Result<File> {
-    let mut input: Box<dyn io::Read> = match path.to_str() {
-        Some("-") => Box::new(io::stdin()),
-        _ if path.is_file() => return File::open(path).or_cannot("read", path),
-        _ => Box::new(File::open(path).or_cannot("read", path)?),
-    };
-    let folder = invocation.context.data_dir()?;
-    let mut file = tempfile::tempfile_in(folder).or_cannot("write to", folder)?;
-    io::copy(&mut input, &mut file)
-        .and_then(|_| file.rewind())
-        .or_cannot("read", path)?;
-    Ok(file)
+fn import_file(history: &History<'_>, path: &Path) -> Result<Imported> {
+    if path == "-" {
+        return history.import_stream(io::stdin());
+    }
+    let file = File::open(path).or_cannot("read", path)?;
+    if path.is_file() {
+        history.import_file(&file)
+    } else {
+        history.import_stream(file)
+    }
 }
 
 /// Lists an agent's sessions and, on a terminal, asks for one.

@@ -1,7 +1,8 @@
 //! Reads an export without holding its events in memory.
 
+use std::cell::Cell;
 use std::fmt;
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read};
 
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -13,6 +14,9 @@ use crate::error::{Error, Result};
 use crate::event::Payload;
 use crate::fs;
 
+/// The most that is held at once: one event, or what stands before or after the events.
+const LARGEST_EVENT: usize = 256 << 20;
+
 pub struct Entry {
     pub head: Head,
     pub payload: Payload,
@@ -20,9 +24,14 @@ pub struct Entry {
 }
 
 /// Hands each event to `visit`, and returns the rest of the export.
-pub fn read(json: impl Read, visit: impl FnMut(Entry) -> Result<()>) -> Result<Header> {
+pub fn read(json: impl Read, mut visit: impl FnMut(Entry) -> Result<()>) -> Result<Header> {
+    let held = Cell::new(0);
+    let json = Metered { json, held: &held };
     let mut events = Events {
-        visit,
+        visit: |entry| {
+            held.set(0);
+            visit(entry)
+        },
         failure: None,
     };
     let mut parser =
@@ -36,9 +45,13 @@ pub fn read(json: impl Read, visit: impl FnMut(Entry) -> Result<()>) -> Result<H
             "make one with `cb export ID --format json`",
         )
     };
+    let unreadable = |error: serde_json::Error| match error.is_io() {
+        true => Error::io("read", "the export".as_ref(), &error.into()),
+        false => invalid(error.to_string()),
+    };
     let keys = events
         .failure
-        .map_or_else(|| keys.map_err(|error| invalid(error.to_string())), Err)?;
+        .map_or_else(|| keys.map_err(unreadable), Err)?;
     match keys.get("schema_version").and_then(Value::as_u64) {
         Some(version) if version > SCHEMA_VERSION.into() => Err(Error::new(
             format!("a newer cb wrote this export, in format {version}"),
@@ -46,6 +59,24 @@ pub fn read(json: impl Read, visit: impl FnMut(Entry) -> Result<()>) -> Result<H
         )),
         _ => serde_path_to_error::deserialize(Value::Object(keys))
             .map_err(|error| invalid(error.to_string())),
+    }
+}
+
+/// Fails once too much was read since `held` was last set to zero.
+struct Metered<'a, R> {
+    json: R,
+    held: &'a Cell<usize>,
+}
+
+impl<R: Read> Read for Metered<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.held.get() > LARGEST_EVENT {
+            let reason = format!("an event is over the limit of {} MiB", LARGEST_EVENT >> 20);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, reason));
+        }
+        let count = self.json.read(buffer)?;
+        self.held.update(|held| held + count);
+        Ok(count)
     }
 }
 

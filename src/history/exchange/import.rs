@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Seek;
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
 use rusqlite::params;
@@ -27,11 +27,33 @@ pub struct Imported {
     pub is_full: bool,
 }
 
+/// Keeps a copy of what is read.
+struct Copied<'a, R>(R, &'a File);
+
+impl<R: Read> Read for Copied<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1.write_all(&buffer[..count])?;
+        Ok(count)
+    }
+}
+
 impl History<'_> {
     /// Imports a JSON export. The file is read twice, so that a fault in it changes nothing.
-    pub fn import_file(&self, file: &mut File) -> Result<Imported> {
+    pub fn import_file(&self, file: &File) -> Result<Imported> {
+        self.import(file, file)
+    }
+
+    /// Imports from a pipe. It is copied as it is checked, so what is no export never fills the disk.
+    pub fn import_stream(&self, stream: impl Read) -> Result<Imported> {
+        let folder = self.context.data_dir()?;
+        let copy = tempfile::tempfile_in(folder).or_cannot("write to", folder)?;
+        self.import(Copied(stream, &copy), &copy)
+    }
+
+    fn import(&self, first_reading: impl Read, mut file: &File) -> Result<Imported> {
         let mut heads = Vec::new();
-        let mut header = document::read(&*file, |entry| {
+        let mut header = document::read(first_reading, |entry| {
             if let Payload::GitState(state) = entry.payload {
                 heads.extend(state.head);
             }
@@ -52,7 +74,7 @@ impl History<'_> {
         let mut numbers = BTreeMap::new();
         file.rewind().or_cannot("read", "the export".as_ref())?;
         document::read(
-            &*file,
+            file,
             |Entry {
                  head,
                  payload,
