@@ -14,7 +14,7 @@ use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
 use crate::platform::{self, watch::Watch};
 use crate::process::{self, Ending, Limits};
-use crate::project::Project;
+use crate::project::{Ignores, Project};
 use crate::redact::Exclusions;
 
 /// The most files and folders that one source looks at.
@@ -284,12 +284,8 @@ impl Lister<'_> {
             self.witness(project.root.join(".git/info/exclude"));
         }
         let mut walker = WalkBuilder::new(base);
-        walker.standard_filters(false).git_ignore(honours_ignores);
-        walker
-            .require_git(in_git)
-            .parents(in_git)
-            .git_exclude(in_git)
-            .git_global(in_git);
+        walker.standard_filters(false);
+        let ignores = honours_ignores.then(|| Ignores::new(project, base));
         let root = project.root.clone();
         let is_other_worktree = move |folder: &Path| {
             folder.join(".git").is_file() && Project::containing(folder).root == root
@@ -298,6 +294,7 @@ impl Lister<'_> {
             let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
             let is_foreign = matches!(entry.file_name().to_str(), Some(".git" | "node_modules"));
             !(is_foreign || is_folder && is_other_worktree(entry.path()))
+                && ignores.as_ref().is_none_or(|ignores| ignores.keeps(entry))
         });
         walker
     }

@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::event::{Checkpoint, FileChange, GitState, Payload};
 use crate::project::git::Printed;
-use crate::project::{Git, Project};
+use crate::project::{Git, Ignores, Project};
 use crate::redact::{self, Exclusions};
 use crate::store::damaged;
 use crate::{fs, parallel};
@@ -179,14 +179,13 @@ fn list_files(context: &Context, project: &Project, git: Option<&Git<'_>>) -> Re
         ),
         None => {
             let mut walk = ignore::WalkBuilder::new(&project.worktree);
-            walk.hidden(false)
-                .parents(false)
-                .git_global(false)
-                .require_git(false)
-                .sort_by_file_name(Ord::cmp);
+            walk.standard_filters(false).sort_by_file_name(Ord::cmp);
+            let ignores = Ignores::new(project, &project.worktree);
             let exclusions = context.exclusions(&project.worktree)?;
             walk.filter_entry(move |entry| {
-                entry.file_name() != ".git" && !exclusions.covers(entry.path())
+                entry.file_name() != ".git"
+                    && !exclusions.covers(entry.path())
+                    && ignores.keeps(entry)
             });
             let files = walk
                 .build()
