@@ -12,8 +12,10 @@ use super::sources::{self, Source};
 use super::stored::{DOCUMENTS, confine};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::parallel;
+use crate::{parallel, platform};
 
+/// Starts the name of the folder in which a build works, which a killed one leaves behind.
+pub(super) const STAGING_PREFIX: &str = ".cb-cache-";
 const INDEX_FILE: &str = "index.json";
 /// The documents that are in memory at once, for each thread.
 const BATCH: usize = 16;
@@ -31,13 +33,18 @@ pub fn build(
     is_occupied(&target, replace)?;
     let parent = target.parent().unwrap_or(&target);
     let staging = fs::create_dir_all(parent)
-        .and_then(|()| tempfile::TempDir::with_prefix_in(".cb-cache-", parent))
+        .and_then(|()| tempfile::TempDir::with_prefix_in(STAGING_PREFIX, parent))
         .map_err(cannot("write in", parent))?;
     let (new, old) = (staging.path().join("new"), staging.path().join("old"));
     let manifest = write(context, &sources, &new, ranking)?;
 
     // Asked again, because a build takes long enough for something to arrive there.
     let is_occupied = is_occupied(&target, replace)?;
+    // Between two renames, a reader or a kill would find no cache at all.
+    if is_occupied && platform::exchange(&new, &target) {
+        sync_folder(parent);
+        return Ok(manifest);
+    }
     if is_occupied {
         fs::rename(&target, &old).map_err(cannot("replace", &target))?;
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::build::STAGING_PREFIX;
 use super::failure::{Code, cannot};
 use super::manifest::Manifest;
 use super::stored::confine;
@@ -56,9 +57,10 @@ impl Root {
         let mut caches = Vec::new();
         for entry in self.0.root().read_dir().map_err(&failed)? {
             let entry = entry.map_err(&failed)?;
-            if entry.file_type().map_err(&failed)?.is_dir() {
+            let path = entry.file_name().to_string_lossy().into_owned();
+            if entry.file_type().map_err(&failed)?.is_dir() && !path.starts_with(STAGING_PREFIX) {
                 caches.push(Listed {
-                    path: entry.file_name().to_string_lossy().into_owned(),
+                    path,
                     // One closed folder, such as `lost+found`, must not hide the others.
                     has_manifest: Manifest::is_in(&entry.path()).unwrap_or(false),
                 });

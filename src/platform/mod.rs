@@ -114,6 +114,17 @@ pub fn change_mark(metadata: &Metadata) -> u64 {
     }
 }
 
+/// Swaps two folders in one step, and tells whether the system and the file system could.
+pub fn exchange(one: &Path, other: &Path) -> bool {
+    cfg_select! {
+        any(target_os = "linux", target_os = "macos") => {
+            use rustix::fs::{CWD, RenameFlags, renameat_with};
+            renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE).is_ok()
+        }
+        _ => { let _ = (one, other); false }
+    }
+}
+
 /// Tells whether a process is known to have ended.
 pub fn has_ended(pid: u32) -> bool {
     cfg_select! {
