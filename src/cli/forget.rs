@@ -55,12 +55,13 @@ impl Args {
                     view::counted(sessions.len(), "session", "sessions")
                 ))?;
             }
-            // The index is purged even if the store could not be compacted.
+            let purge =
+                || (sessions.iter()).try_for_each(|session| find::purge(context, &session.id));
+            // First, because a session that has left the store cannot be named again after a kill.
+            purge()?;
             let erased = history.forget(&sessions);
-            sessions
-                .iter()
-                .try_for_each(|session| find::purge(context, &session.id))
-                .and(erased)?;
+            // And again, in case a search indexed it meanwhile.
+            purge().and(erased)?;
         }
         let ids: Vec<&str> = sessions.iter().map(|session| &*session.id).collect();
         console.report(&redactor, &json!({ "forgotten": ids }), || {
