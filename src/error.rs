@@ -38,6 +38,10 @@ impl Error {
             Kind::PermissionDenied => "check its owner and permissions",
             Kind::StorageFull | Kind::QuotaExceeded => "free some disk space, then try again",
             Kind::ReadOnlyFilesystem => "use a folder that can be written to",
+            // From the system it means that a write ran out of room; from cb, that a file is over a limit.
+            Kind::FileTooLarge if error.raw_os_error().is_some() => {
+                "free some disk space, or raise the limit on file sizes"
+            }
             Kind::FileTooLarge => "split the file, or leave it out",
             Kind::InvalidData => "save it as UTF-8 text",
             _ => "check the file, then try again",
