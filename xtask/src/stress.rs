@@ -1,8 +1,48 @@
-//! `cargo xtask stress`.
+//! `cargo xtask stress`: the tests in `tests/cb/proof/stress`, at full size, against a release binary.
+
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::workspace::{self, Binary};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Run only the tests whose names start with this, such as `kills` or `mutants::codex`
+    #[arg(default_value = "", hide_default_value = true)]
+    only: String,
+    #[command(flatten)]
+    binary: Binary,
+    /// Chooses the commands, their order, the mutations and the moments of the kills
+    #[arg(long, default_value_t = 1)]
+    seed: u32,
+    /// How many processes start together
+    #[arg(long, default_value_t = 32)]
+    processes: u32,
+    /// How many processes are killed, over all kinds of write
+    #[arg(long, default_value_t = 500)]
+    kills: u32,
+    /// How many broken copies of each sample are read
+    #[arg(long, default_value_t = 500)]
+    mutants: u32,
+}
 
-pub fn run(_args: Args) -> anyhow::Result<()> {
+pub fn run(args: Args) -> Result<()> {
+    let sizes = [
+        ("SEED", args.seed),
+        ("PROCESSES", args.processes),
+        ("ROUNDS", 5),
+        ("KILLS", args.kills),
+        ("MESSAGES", 100),
+        ("MUTANTS", args.mutants),
+    ];
+    let status = Command::new(env!("CARGO"))
+        .current_dir(workspace::root())
+        .args(["test", "--locked", "--test", "cb", "--", "--show-output"])
+        .arg(format!("proof::stress::{}", args.only))
+        .env("CB_STRESS_BINARY", args.binary.locate()?)
+        .envs(sizes.map(|(name, size)| (format!("CB_STRESS_{name}"), size.to_string())))
+        .status()?;
+    ensure!(status.success(), "the run with --seed {} failed", args.seed);
     Ok(())
 }
