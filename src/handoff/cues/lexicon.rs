@@ -50,20 +50,22 @@ impl Lexicon {
             .iter()
             .flat_map(|(signal, list)| list.split('|').map(|phrase| (*signal, phrase)))
         {
-            let end = phrase.trim_end_matches('*').bytes().fold(0, |node, byte| {
-                let class = usize::from(CLASS_OF[usize::from(byte)]);
-                if nodes[node].next[class] == 0 {
-                    nodes[node].next[class] = nodes.len() as u16;
-                    nodes.push(EMPTY);
+            let mut ends = vec![0];
+            for (index, choices) in phrase.split(' ').enumerate() {
+                let is_last = index == phrase.matches(' ').count();
+                for start in std::mem::take(&mut ends) {
+                    for word in choices.split('/') {
+                        let end = extend(&mut nodes, start, word.trim_end_matches('*'));
+                        if !is_last {
+                            ends.push(extend(&mut nodes, end, " "));
+                        } else if word.bytes().last().is_some_and(is_in_word) {
+                            nodes[end].whole |= signal;
+                        } else {
+                            nodes[end].stem |= signal;
+                        }
+                    }
                 }
-                usize::from(nodes[node].next[class])
-            });
-            let Node { whole, stem, .. } = &mut nodes[end];
-            *(if phrase.bytes().last().is_some_and(is_in_word) {
-                whole
-            } else {
-                stem
-            }) |= signal;
+            }
         }
         Self(nodes)
     }
@@ -94,6 +96,19 @@ impl Lexicon {
         }
         signals
     }
+}
+
+/// Adds the path for `text` below a node, and returns its end. `_` stands for a space.
+fn extend(nodes: &mut Vec<Node>, start: usize, text: &str) -> usize {
+    text.bytes().fold(start, |node, byte| {
+        let byte = if byte == b'_' { b' ' } else { byte };
+        let class = usize::from(CLASS_OF[usize::from(byte)]);
+        if nodes[node].next[class] == 0 {
+            nodes[node].next[class] = nodes.len() as u16;
+            nodes.push(EMPTY);
+        }
+        usize::from(nodes[node].next[class])
+    })
 }
 
 /// A backtick counts, so that `revert` as code is no cue.

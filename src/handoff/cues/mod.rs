@@ -34,7 +34,10 @@ pub fn statements(message: &str) -> Vec<Statement<'_>> {
     let mut found = Vec::new();
     for line in prose_lines(message) {
         let sentences: Vec<_> = sentences(line)
-            .map(|range| (LEXICON.signals(&line[range.clone()]), range))
+            .map(|range| {
+                let sentence = &line[range.clone()];
+                (LEXICON.signals(sentence) | opening(sentence), range)
+            })
             .collect();
         let mut taken_to = 0;
         for (index, (signals, range)) in sentences.iter().enumerate() {
@@ -76,6 +79,15 @@ pub fn statements(message: &str) -> Vec<Statement<'_>> {
     found
 }
 
+/// Returns what the first words say, in a sentence that leaves out its "I".
+fn opening(sentence: &str) -> Signals {
+    match sentence.split_once(' ') {
+        Some(("Going", rest)) if rest.starts_with("with ") => DECIDING,
+        Some((word, _)) if word.ends_with("ing") && !word.ends_with("thing") => ACTION,
+        _ => 0,
+    }
+}
+
 fn classify(signals: Signals) -> Option<(Kind, u8)> {
     let all = |wanted: Signals| signals & wanted == wanted;
     let any = |wanted: Signals| signals & wanted != 0;
@@ -85,6 +97,7 @@ fn classify(signals: Signals) -> Option<(Kind, u8)> {
             2 + u8::from(any(ATTEMPT | REASON | SETBACK)),
         ),
         () if all(ATTEMPT | SETBACK) && any(CONTRAST | ALTERNATIVE | SELF) => (Kind::Abandoned, 2),
+        () if all(ATTEMPT | CONTRAST | SELF | DECIDING) => (Kind::Abandoned, 1),
         () if all(ASSUMING) => (Kind::Assumption, 2 + u8::from(any(SELF))),
         () if all(DECIDING) => (Kind::Decision, 2 + u8::from(any(REASON | ALTERNATIVE))),
         () if all(ATTEMPT | CONTRAST | SELF) || all(SETBACK | ALTERNATIVE) => (Kind::Abandoned, 1),
@@ -92,8 +105,14 @@ fn classify(signals: Signals) -> Option<(Kind, u8)> {
         () if all(UNCONFIRMED) && any(SELF | HEDGE) => {
             (Kind::Assumption, 1 + u8::from(all(SELF | HEDGE)))
         }
-        () if all(CHOICE | REASON | SELF) => (Kind::Decision, 1),
-        () if all(HEDGE | SELF | CHOICE) => (Kind::Assumption, 1),
+        () if all(CHOICE | REASON | SELF) && !any(SETBACK) => (Kind::Decision, 1),
+        () if any(ROUTINE) => return None,
+        () if all(PRAISE | MEANS) => (Kind::Decision, 1),
+        () if any(ATTEMPT | ACTION) && any(SETBACK) || any(PERSISTING) => (Kind::Abandoned, 1),
+        () if any(BELIEF) || all(HEDGE | SELF | CHOICE) => (Kind::Assumption, 1),
+        () if all(SELF | DESIGN) || all(INTENT | REASON) || all(ACTION | CHOICE | REASON) => {
+            (Kind::Decision, 1)
+        }
         () => return None,
     })
 }
@@ -109,11 +128,20 @@ pub enum Weight {
 
 pub fn weigh(typed: &str) -> Weight {
     static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::new(USER));
-    let signals = prose_lines(typed).fold(0, |signals, line| signals | LEXICON.signals(line));
-    let opens_with_no = typed
-        .split_whitespace()
+    let signals = prose_lines(typed).fold(0, |signals, line| {
+        sentences(line).fold(signals, |signals, range| {
+            // "Why does it always fail?" lays down no rule.
+            let asks = line[range.clone()].ends_with('?') && !line[range.clone()].contains(" you ");
+            signals | LEXICON.signals(&line[range]) & if asks { !RULE } else { Signals::MAX }
+        })
+    });
+    let mut words = typed.split_whitespace();
+    let opens_with_no = words
         .next()
-        .is_some_and(|word| word.eq_ignore_ascii_case("no"));
+        .is_some_and(|word| word.eq_ignore_ascii_case("no"))
+        && !words
+            .next()
+            .is_some_and(|word| word.starts_with("worr") || word.starts_with("prob"));
     match () {
         () if signals & CORRECTION != 0 || opens_with_no => Weight::Correction,
         // "Keep going" is no rule.
@@ -125,7 +153,9 @@ pub fn weigh(typed: &str) -> Weight {
 
 fn is_filler(word: &str) -> bool {
     const FILLERS: &str = "ok okay k yes yeah yep sure go going ahead on continue proceed next keep carry please thanks \
-        thank you great good nice cool fine perfect looks sounds lgtm do it that and with the work";
+        thank you great good nice cool fine perfect looks sounds lgtm do it that and with the work \
+        to me makes sense exactly works haha morning no worries problem i'm back got hi hello hey awesome \
+        excellent alright right agreed cheers brb by was quick thx ty job well done very much so";
     let word = word.trim_matches(|c: char| !c.is_alphanumeric());
     word.is_empty()
         || FILLERS
@@ -199,8 +229,50 @@ mod tests {
         assert_eq!(found(message), []);
     }
 
+    /// The sentences are model-written and model-labelled.
+    #[test]
+    fn statements_are_found_in_varied_wording() {
+        use Kind::{Abandoned, Assumption, Decision};
+        let cases = [
+            (Some(Decision), "A feature flag is the safer route."),
+            (Some(Decision), "We'll store timestamps as UTC."),
+            (Some(Decision), "Using UUIDv7, because they sort by time."),
+            (Some(Decision), "Going with a ring buffer."),
+            (Some(Decision), "I'm not going to refactor the scheduler."),
+            (
+                Some(Assumption),
+                "I take \"users\" to mean active accounts.",
+            ),
+            (Some(Assumption), "The service probably returns ISO dates."),
+            (Some(Assumption), "That is safe as long as one worker runs."),
+            (Some(Abandoned), "Pinning numpy had no effect."),
+            (Some(Abandoned), "Clearing the cache did not fix it either."),
+            (
+                Some(Abandoned),
+                "The CSS-only solution falls apart in Safari.",
+            ),
+            (Some(Abandoned), "Same error after reinstalling."),
+            (None, "The decision tree is built in train.py."),
+            (None, "I'll keep going with the remaining files."),
+            (None, "I'm reading through the handlers."),
+            (None, "Let me check the docs, since I forget the signature."),
+            (None, "The test failed with a KeyError."),
+        ];
+        for (kind, sentence) in cases {
+            assert_eq!(
+                found(sentence).first().map(|found| found.0),
+                kind,
+                "{sentence}"
+            );
+        }
+    }
+
     #[test]
     fn the_users_messages_are_weighed() {
+        assert_eq!(weigh("no worries"), Weight::Chatter);
+        assert_eq!(weigh("Why does it always return null?"), Weight::Request);
+        assert_eq!(weigh("Ask me before deleting anything."), Weight::Rule);
+        assert_eq!(weigh("You forgot the error case."), Weight::Correction);
         let weights = [
             "ok, keep going",
             "Add a CSV export",
