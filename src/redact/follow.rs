@@ -162,5 +162,8 @@ pub fn is_distinctive(value: &str) -> bool {
         value.len() >= 20 && !value.contains(['_', '.']) && !shape::has_upper(value);
     value.len() >= HEAD
         && !is_common
-        && (shape::is_password_like(value) || shape::is_random(value, 12) || is_passphrase)
+        && (shape::is_password_like(value)
+            || shape::is_worded_password(value)
+            || shape::is_random(value, 12)
+            || is_passphrase)
 }

@@ -25,6 +25,7 @@ use self::scan::{Finding, scan};
 pub use self::text::{Harmless, Redacted};
 
 const MASK_OPEN: &str = "[REDACTED:";
+const MAX_ROUNDS: usize = 4;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -101,19 +102,30 @@ impl Redactor {
     }
 
     fn masked<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let text = clean(text);
-        if self.level == Level::Off {
-            return text;
+        let mut text = clean(text);
+        // A mask can change how the text around it reads. What is left must hold nothing to find.
+        for _ in 0..MAX_ROUNDS {
+            match self.masked_once(&text) {
+                Some(masked) if masked != text => text = Cow::Owned(masked),
+                _ => break,
+            }
         }
-        let mut found = scan(&text, self.level == Level::Strict, &self.followed);
+        text
+    }
+
+    fn masked_once(&self, text: &str) -> Option<String> {
+        if self.level == Level::Off {
+            return None;
+        }
+        let mut found = scan(text, self.level == Level::Strict, &self.followed);
         if found.findings.is_empty() {
-            return text;
+            return None;
         }
         // A text follows its own secrets too, also where no session was learnt first.
         found.learned.retain(|print| !self.followed.holds(print));
         let own = Followed::new(std::mem::take(&mut found.learned));
         found.add_followed(text.as_bytes(), &own);
-        Cow::Owned(replace(&text, found.findings))
+        Some(replace(text, found.findings))
     }
 }
 

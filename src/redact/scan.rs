@@ -1,6 +1,6 @@
 //! Finds the secrets in a text.
 //!
-//! Two quick passes propose places: one for keywords, one for long unbroken runs. Only there do
+//! Quick passes propose places: keywords, command flags and long unbroken runs. Only there do
 //! the rules look, and each looks a bounded distance, so the time is linear in the text.
 
 use std::borrow::Cow;
@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
 use super::follow::{Fingerprint, Followed, is_distinctive};
-use super::rules::{KEYWORDS, encoded, vendor};
+use super::rules::{KEYWORDS, commands, encoded, spoken, vendor};
 use super::runs;
 
 pub const PRIVATE_KEY: &str = "private-key";
@@ -21,7 +21,7 @@ const SHORTEST_TEXT: usize = 7;
 const MAX_DEPTH: usize = 2;
 
 /// A vector search has few false starts with this many keywords, so several beat one for all.
-const KEYWORDS_PER_FINDER: usize = 13;
+const KEYWORDS_PER_FINDER: usize = 14;
 
 static KEYWORD_FINDERS: LazyLock<Vec<AhoCorasick>> = LazyLock::new(|| {
     let groups = KEYWORDS.chunks(KEYWORDS_PER_FINDER);
@@ -72,6 +72,8 @@ pub struct Scan<'t, 'a> {
     pub lower: &'t str,
     /// Whether the encoded and prose tiers apply.
     pub strict: bool,
+    /// How far the text has been read without its colour codes.
+    pub colours_read: usize,
     followed: &'a Followed,
     depth: usize,
     found: Found<'a>,
@@ -96,12 +98,17 @@ fn scan_layer<'a>(
         text: &text,
         lower: &text.to_ascii_lowercase(),
         strict,
+        colours_read: 0,
         followed,
         depth,
         found: Found::default(),
     };
     scan.runs();
     scan.keywords();
+    scan.flags();
+    if strict && matches!(text, Cow::Owned(_)) {
+        spoken::foreign(&mut scan, original);
+    }
     scan.found.add_followed(original, followed);
     scan.found
 }
@@ -125,7 +132,7 @@ impl<'t, 'a> Scan<'t, 'a> {
                 self.backward(start, start - at, is_wide)..self.forward(end, usize::MAX, is_wide);
             let known = self.found.findings.len();
             at = wide.end.max(vendor::find(self, wide.clone()));
-            if self.strict && self.depth < MAX_DEPTH {
+            if self.may_decode() {
                 let is_taken = self.found.findings.len() > known;
                 at = at.max(encoded::find(self, wide, is_taken));
             }
@@ -141,6 +148,15 @@ impl<'t, 'a> Scan<'t, 'a> {
             while let Some(hit) = finder.find(Input::new(self.lower).range(at..)) {
                 let rule = keywords[hit.pattern()].1;
                 at = rule(self, hit.range()).unwrap_or(0).max(hit.end());
+            }
+        }
+    }
+
+    fn flags(&mut self) {
+        for dash in memchr::memchr_iter(b'-', self.original) {
+            let name = dash + 1 + usize::from(self.byte(dash + 1) == b'-');
+            if self.before(dash) == b' ' && self.byte(name).is_ascii_alphabetic() {
+                commands::flag(self, dash);
             }
         }
     }
@@ -226,6 +242,10 @@ impl<'t, 'a> Scan<'t, 'a> {
                     .extend(Fingerprint::of(&decoded, kind, strict));
             }
         }
+    }
+
+    pub fn may_decode(&self) -> bool {
+        self.strict && self.depth < MAX_DEPTH
     }
 
     /// Scans decoded text, and follows what it holds.

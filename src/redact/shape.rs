@@ -141,6 +141,30 @@ pub fn is_password_like(value: &str) -> bool {
             || is_random(value, 10) && is_mixed_case(value))
 }
 
+/// Tells whether a value is words and a number, as people choose: `maple_river7`, not `new_pass2`.
+pub fn is_worded_password(value: &str) -> bool {
+    const TECHNICAL: &str = "password passwd pass pwd secret token key hash input value field user data \
+        arg param var str string text bytes buf new old test config env sha utf base auth form";
+    let stem = value.trim_end_matches(|c: char| c.is_ascii_digit());
+    stem.len() < value.len()
+        && stem.len() >= 7
+        && stem.split(['_', '-']).all(|word| {
+            word.len() >= 3
+                && word.bytes().all(|b| b.is_ascii_alphabetic())
+                && !listed(TECHNICAL, word)
+        })
+}
+
+/// Tells whether a value is a word with a number and a symbol, placed as no language would.
+fn is_decorated(value: &str) -> bool {
+    const SYMBOLS: [char; 8] = ['!', '@', '#', '$', '%', '^', '&', '*'];
+    let inner = value.trim_end_matches(SYMBOLS);
+    (inner.len() < value.len() || value.starts_with(['#', '%', '^']) && !is_hex(&value[1..]))
+        && inner.ends_with(|c: char| c.is_ascii_digit())
+        && is_mixed_case(inner)
+        && !inner.contains(['(', '[', '{', '<', '_'])
+}
+
 /// Tells whether `list`, of lower-case words between spaces, holds `word` in any letter case.
 pub fn listed(list: &str, word: &str) -> bool {
     let (list, word) = (list.as_bytes(), word.as_bytes());
@@ -220,9 +244,13 @@ pub fn is_placeholder(value: &str) -> bool {
     {
         return true;
     }
-    let is_template = ["${", "$(", "{{", "#{", "%s", "%(", "%{", "<%"]
+    let is_template = ["${", "$(", "{{", "#{", "%(", "%{", "<%"]
         .iter()
         .any(|open| value.contains(open))
+        || value
+            .split("%s")
+            .skip(1)
+            .any(|rest| !rest.starts_with(|c: char| c.is_ascii_lowercase()))
         || [
             ("<", ">"),
             ("{", "}"),
@@ -234,7 +262,11 @@ pub fn is_placeholder(value: &str) -> bool {
         ]
         .iter()
         .any(|(open, close)| encloses(open, close));
-    if is_scrambled(value) {
+    // ODBC puts braces around a password that holds symbols.
+    let braced = value
+        .strip_prefix('{')
+        .and_then(|rest| rest.strip_suffix('}'));
+    if is_scrambled(value) || braced.is_some_and(is_decorated) {
         return false;
     }
     is_template
@@ -261,5 +293,5 @@ pub fn is_code(value: &str) -> bool {
     let is_minified = length <= 3 && rest.starts_with([',', ';', ')', '}', '|', '&', '?', '=']);
     let is_syntax = is_member || is_call || is_operand || is_minified || name.is_empty();
     let starts_with_word = length >= 5 && roughness(name) < 30 && (is_member || is_call);
-    is_syntax && (starts_with_word || !is_scrambled(value))
+    is_syntax && !is_decorated(value) && (starts_with_word || !is_scrambled(value))
 }

@@ -36,24 +36,33 @@ impl Exclusions {
         if output.is_empty() {
             return None;
         }
+        let command = &*self.through_links(command, cwd);
         let mut folder = self.resolve(&self.worktree, &cwd.to_string_lossy());
         let mut has_hits = command.is_empty()
             || ["grep", "rg ", "ag ", "ack ", "findstr", "-String"]
                 .iter()
                 .any(|search| command.contains(search));
-        if !self.may_name(command) && !command.contains(['*', '?']) && !self.covers_in(&folder, ".")
+        let may_hide_names = has_hits && output.contains('=') && command.contains(['h', 'I']);
+        if !self.may_name(command)
+            && !command.contains(['*', '?', '{'])
+            && !may_hide_names
+            && !self.covers_in(&folder, ".")
         {
             return self.screen_lines(output, &folder, has_hits);
         }
         let commands = shell::split(command);
         let (mut printed, mut has_other_output, mut is_fed) = (None, false, false);
         let (mut has_known_format, mut is_printed_late) = (true, false);
-        let mut listed_path = None;
+        let (mut listed_path, mut carried) = (None, None);
         for (index, each) in commands.iter().enumerate() {
             self.follow_cd(each, &mut folder);
             has_hits |= listed(SEARCHES, each.program()) && each.program() != "git";
             let indirect = listed_path.clone().filter(|_| takes_listed_files(each));
-            let path = self.printed_file(each, &folder).or(indirect);
+            let copied = carried
+                .filter(|(_, copy)| prints_copy(each, *copy))
+                .map(|(path, _): (&str, _)| path.to_owned());
+            carried = self.carried_off(each, &folder).or(carried);
+            let path = self.printed_file(each, &folder).or(indirect).or(copied);
             if let Some(path) = path.filter(|_| reaches_output(&commands[index..])) {
                 has_known_format &= mixed::is_settings_or_key(&path);
                 is_printed_late |= has_other_output;
@@ -74,6 +83,11 @@ impl Exclusions {
             is_fed = each.piped;
         }
         let Some(path) = printed else {
+            if commands.iter().any(hides_file_names)
+                && let Some(screened) = mixed::split_settings(output)
+            {
+                return Some(screened);
+            }
             return self.screen_lines(output, &folder, has_hits);
         };
         let is_labelled = output.starts_with("==> ") && commands.len() == 1;
@@ -140,6 +154,21 @@ impl Exclusions {
         })
     }
 
+    /// Returns an excluded file that a command copies, and the copy, or none for the environment.
+    fn carried_off<'a>(
+        &self,
+        command: &'a Command,
+        folder: &str,
+    ) -> Option<(&'a str, Option<&'a str>)> {
+        let is_copy = listed("cp mv ln", command.program());
+        let mut files =
+            operands(command).filter(|_| is_copy || listed("source .", command.program()));
+        let source = files
+            .next()
+            .filter(|file| self.names_excluded(folder, file))?;
+        Some((source, files.last().filter(|_| is_copy)))
+    }
+
     fn follow_cd(&self, command: &Command, folder: &mut String) {
         if listed("cd pushd set-location", command.program()) && folder.len() < 4096 {
             *folder = self.resolve(folder, operands(command).next().unwrap_or("~"));
@@ -184,65 +213,78 @@ impl Exclusions {
                 Redirect::Read(path) => Some(path.as_str()),
                 _ => None,
             });
-        let path =
-            if listed(PRINTERS, program) || program.is_empty() || listed("done read", program) {
-                let files = operands(command)
-                    .filter(|_| program != "tee")
-                    .map(|word| word.trim_start_matches("if="));
-                files.chain(input).find(excluded)
-            } else if listed(FILTERS, program) {
-                let is_silent = if listed(SEARCHES, program) {
-                    has_flag("-q -l -c -L -rl --files --count")
-                } else {
-                    program == "sed" && has_flag("-i")
-                };
-                let searches_folder = program == "rg" || has_flag("-r -R -rn -ri -rni -rin");
-                operands(command)
-                    .skip(1)
-                    .chain(searches_folder.then_some("."))
-                    .chain(input)
-                    .filter(|_| !is_silent)
-                    .find(excluded)
-            } else if program == "git" {
-                let is_blame = has_flag("blame");
-                let files = operands(command).filter_map(|word| {
-                    word.split_once(':')
-                        .map(|(_, path)| path)
-                        .or(is_blame.then_some(word))
-                });
-                files
-                    .filter(|_| has_flag("show cat-file blame"))
-                    .find(excluded)
-            } else if listed(
-                INTERPRETERS,
-                program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'),
-            ) {
-                let inline = operands(command)
-                    .filter(|_| has_flag("-c -e -p -r -ne -pe --eval -Command /c eval"));
-                inline
-                    .chain(here_texts(command))
-                    .flat_map(opened_files)
-                    .chain(input)
-                    .find(excluded)
-            } else if listed(CARRIERS, program) {
-                let words: Vec<_> = command
-                    .arguments()
-                    .iter()
-                    .flat_map(|word| word.split(' '))
-                    .collect();
-                let reader = words
-                    .iter()
-                    .position(|word| listed("cat head tail grep sed", word))?;
-                let is_pruned = has_flag("-prune -not !");
-                let start = if program == "find" && !is_pruned {
-                    0
-                } else {
-                    reader
-                };
-                words[start..].iter().copied().find(excluded)
+        let path = if program == "curl" {
+            operands(command)
+                .filter_map(|word| word.strip_prefix("file://"))
+                .find(excluded)
+        } else if listed(PRINTERS, program)
+            || extracts_to_output(command)
+            || program.is_empty()
+            || listed("done read", program)
+        {
+            let files = operands(command)
+                .filter(|_| program != "tee")
+                .map(|word| word.trim_start_matches("if="));
+            files.chain(input).find(excluded)
+        } else if listed(FILTERS, program) {
+            let is_silent = if listed(SEARCHES, program) {
+                has_flag("-q -l -c -L -rl --files --count")
             } else {
-                None
+                program == "sed" && has_flag("-i")
             };
+            let searches_folder = program == "rg" || has_flag("-r -R -rn -ri -rni -rin");
+            operands(command)
+                .skip(1)
+                .chain(searches_folder.then_some("."))
+                .chain(
+                    command
+                        .arguments()
+                        .iter()
+                        .filter_map(|word| word.strip_prefix("--include=")),
+                )
+                .chain(input)
+                .filter(|_| !is_silent)
+                .find(excluded)
+        } else if program == "git" {
+            let is_blame = has_flag("blame");
+            let files = operands(command).filter_map(|word| {
+                word.split_once(':')
+                    .map(|(_, path)| path)
+                    .or(is_blame.then_some(word))
+            });
+            files
+                .filter(|_| has_flag("show cat-file blame"))
+                .find(excluded)
+        } else if listed(
+            INTERPRETERS,
+            program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'),
+        ) {
+            let inline = operands(command)
+                .filter(|_| has_flag("-c -e -p -r -ne -pe --eval -Command /c eval"));
+            inline
+                .chain(here_texts(command))
+                .flat_map(opened_files)
+                .chain(input)
+                .find(excluded)
+        } else if listed(CARRIERS, program) {
+            let words: Vec<_> = command
+                .arguments()
+                .iter()
+                .flat_map(|word| word.split(' '))
+                .collect();
+            let reader = words
+                .iter()
+                .position(|word| listed("cat head tail grep sed", word))?;
+            let is_pruned = has_flag("-prune -not !");
+            let start = if program == "find" && !is_pruned {
+                0
+            } else {
+                reader
+            };
+            words[start..].iter().copied().find(excluded)
+        } else {
+            None
+        };
         path.map(str::to_owned)
     }
 }
@@ -262,6 +304,49 @@ fn operands(command: &Command) -> impl Iterator<Item = &str> {
 
 fn is_reader(command: &Command) -> bool {
     listed(PRINTERS, command.program()) || listed(FILTERS, command.program())
+}
+
+/// Tells whether a command prints a copy of a file, or the environment that it was loaded into.
+fn prints_copy(command: &Command, copy: Option<&str>) -> bool {
+    match copy {
+        Some(copy) => is_reader(command) && operands(command).any(|word| word == copy),
+        None => {
+            let last = command.words.last().or(command.prefix.last());
+            command.program() == "printenv"
+                || command.words.len() < 2
+                    && last.is_some_and(|word| listed("env set export", word))
+        }
+    }
+}
+
+fn has_short_flag(command: &Command, flag: char) -> bool {
+    let mut flags = command
+        .arguments()
+        .iter()
+        .filter_map(|word| word.strip_prefix('-'));
+    flags.any(|flags| !flags.starts_with('-') && flags.contains(flag))
+}
+
+fn extracts_to_output(command: &Command) -> bool {
+    match command.program() {
+        "tar" => has_short_flag(command, 'O'),
+        "unzip" => has_short_flag(command, 'p'),
+        _ => false,
+    }
+}
+
+/// Tells whether a search goes through folders without saying where each hit is from.
+fn hides_file_names(command: &Command) -> bool {
+    let is_unnamed = |flag| {
+        has_short_flag(command, flag) || command.words.iter().any(|word| word == "--no-filename")
+    };
+    match command.program() {
+        "grep" | "egrep" | "fgrep" => {
+            is_unnamed('h') && (has_short_flag(command, 'r') || has_short_flag(command, 'R'))
+        }
+        "rg" => is_unnamed('I'),
+        _ => false,
+    }
 }
 
 fn is_quiet(command: &Command) -> bool {

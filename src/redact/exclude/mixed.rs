@@ -1,7 +1,7 @@
 //! Parts an excluded file's contents from what other commands printed around them.
 
 use super::Screened;
-use crate::redact::shape::{is_base64_byte, is_token_byte};
+use crate::redact::shape::{has_lower, has_upper, is_base64_byte, is_token_byte};
 
 /// Where other commands' output can be told from the file.
 #[derive(Clone, Copy)]
@@ -30,6 +30,23 @@ pub fn split(output: &str, path: &str, others: Others) -> Screened {
         }
     }
     screened
+}
+
+/// Withholds the lines that look like an env file's, where their file is unknown.
+pub fn split_settings(output: &str) -> Option<Screened> {
+    let mut screened = Screened::default();
+    for line in output.split_inclusive('\n') {
+        let entry = line.trim_start_matches(|c: char| c.is_ascii_digit() || c == ':');
+        match entry.trim_start_matches("export ").split_once('=') {
+            Some((name, _))
+                if has_upper(name) && !has_lower(name) && name.bytes().all(is_token_byte) =>
+            {
+                screened.withhold(line, "an env file that the search may have read");
+            }
+            _ => screened.kept.push_str(line),
+        }
+    }
+    (!screened.withheld.is_empty()).then_some(screened)
 }
 
 pub fn is_settings_or_key(path: &str) -> bool {

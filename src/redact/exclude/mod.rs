@@ -2,9 +2,12 @@
 
 mod commands;
 mod lines;
+mod links;
 mod mixed;
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use globset::{Glob, GlobSet};
 
@@ -42,6 +45,9 @@ pub struct Exclusions {
     /// The user's patterns, for the part of a path below the worktree and for the whole.
     relative: GlobSet,
     absolute: GlobSet,
+    /// The worktree as it is spelt on disk, and where the paths that were looked up there lead.
+    root: PathBuf,
+    targets: Mutex<HashMap<PathBuf, Option<PathBuf>>>,
 }
 
 /// A text, split into what may be stored and what came from excluded paths.
@@ -80,6 +86,8 @@ impl Exclusions {
             data_dir: data_dir.map(normal),
             relative: compile(&relative)?,
             absolute: compile(&absolute)?,
+            root: worktree.to_owned(),
+            targets: Mutex::default(),
         })
     }
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::names::{Holds, classify};
-use super::value::{Setting, Value};
-use super::{commands, prose, vendor};
+use super::value::{Setting, Value, entity_quote};
+use super::{commands, pairs, prose, spoken, vendor};
 use crate::redact::MASK_OPEN;
 use crate::redact::scan::Scan;
 use crate::redact::shape::{
@@ -28,8 +28,11 @@ pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
         return Some(end);
     }
     let name = (start + vendor::glued_escape(scan, start)).min(keyword.start)..end;
-    if scan.lower[name.clone()].ends_with("password-stdin") {
-        return commands::piped_password(scan, name.start).or(Some(end));
+    if let Some(end) = commands::named(scan, name.clone()) {
+        return Some(end.max(name.end));
+    }
+    if &scan.lower[name.clone()] == "authenticate" {
+        return pairs::later_argument(scan, end).or_else(|| spoken::sign_in(scan, end));
     }
     // `api.key` says more than `key`.
     let reach = if scan.before(name.start) == b'.' {
@@ -49,6 +52,16 @@ pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
                 .filter(|&holds| holds != Holds::Key)
                 .unwrap_or(holds)
         }
+        // OpenSSL's `-passin pass:X`, and the `AUTH X` of Redis.
+        Holds::Token if scan.ahead(name.start, 5) == "pass:" && scan.byte(end + 1) > b' ' => {
+            Holds::Password
+        }
+        Holds::Account if scan.text[name.start..].starts_with("AUTH ") => {
+            return Value::at(scan, end + 1)
+                .report(scan, Holds::Password, Setting::Loose)
+                .or(Some(end));
+        }
+        Holds::Token if scan.lower[..name.start].ends_with("design ") => return Some(end),
         _ => holds,
     };
     let found = by_syntax(scan, name.clone(), holds);
@@ -59,17 +72,26 @@ pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
 
 fn by_syntax(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize> {
     let closed = scan.forward(name.end, 8, |b| b"\\\"']".contains(&b));
+    let closed = closed + entity_quote(scan, closed).map_or(0, str::len);
     let is_quoted = closed > name.end;
     let mut at = scan.after_blanks(closed);
     if scan.before(name.start) == b'<' {
         // An element's attributes.
         at = scan.forward(at, 80, |b| b != b'>' && b != b'\n');
     }
-    if let Some(value) = paired_value(scan, closed) {
+    if let Some(value) =
+        pairs::value_field(scan, closed).or_else(|| pairs::form_field(scan, &name, closed))
+    {
         return take(scan, value, holds, Setting::Literal);
     }
+    if let Some(value) = pairs::value_element(scan, closed) {
+        return value.report(scan, holds, Setting::Quoted);
+    }
+    if b",)`".contains(&scan.byte(at)) {
+        pairs::inserted(scan, &name, holds);
+    }
     let operators = [
-        "===", "==", "!=", "=>", ":=", "?=", "::", "=", ":-", ":", ">", ",", "(",
+        "===", "==", "!=", "=>", ":=", "?=", "::", "=", ":-", ":", ">", ",", "(", "||", "??",
     ];
     let operator = operators
         .into_iter()
@@ -107,7 +129,7 @@ fn by_syntax(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize>
                 .report(scan, holds, Setting::Quoted)
             })?
         }
-        Some("==" | "===" | "!=") => argument(scan, start, holds),
+        Some("==" | "===" | "!=" | "||" | "??") => argument(scan, start, holds),
         Some(",") if is_quoted => argument(scan, start, holds),
         Some("(") => user_and_password(scan, &name, at).or_else(|| argument(scan, start, holds)),
         None if at > closed && !is_quoted => spaced(scan, name, holds, at),
@@ -128,7 +150,19 @@ fn assigned(
     }
     let previous = scan.before(name.start);
     let name_text = &scan.text[name.clone()];
-    let value = Value::at(scan, start);
+    let mut value = Value::at(scan, start);
+    // Where a line holds one setting, `;name=` is part of the value and starts no other field.
+    if holds == Holds::Password
+        && !value.is_quoted
+        && b";&,".contains(&scan.byte(value.range.end))
+        && (!is_tight || name_text.contains('_') && !has_lower(name_text))
+    {
+        let end = scan.forward(value.range.end, 100, |b| b > b' ' && !b"\"'\\".contains(&b));
+        if scan.text[value.range.end..end].contains('=') && stands_alone(scan, &name, end) {
+            value.range.end = end;
+            return value.report(scan, holds, Setting::Literal);
+        }
+    }
     let text = &scan.text[value.range.clone()];
     if text.is_empty() && scan.byte(start) == b'\n'
         || matches!(text, "|" | "|-" | ">" | ">-" | "(" | "\\")
@@ -140,8 +174,10 @@ fn assigned(
             next.is_quoted || scan.line_end(line) == next.range.end && scan.before(line) == b' ';
         let text = &scan.text[next.range.clone()];
         let is_key = text.ends_with(':') || scan.byte(next.range.end + 1) == b':';
-        return (is_alone && !is_key && is_password_like(text))
-            .then(|| next.report(scan, holds, Setting::Loose))?;
+        return (is_alone
+            && !is_key
+            && (is_password_like(text) || shape::is_worded_password(text)))
+        .then(|| next.report(scan, holds, Setting::Loose))?;
     }
 
     let is_field = b"?&;".contains(&previous)
@@ -223,12 +259,14 @@ fn take(scan: &mut Scan, at: usize, holds: Holds, setting: Setting) -> Option<us
 }
 
 /// Takes a quoted value that is more than words, where the syntax is weak evidence.
-fn argument(scan: &mut Scan, at: usize, holds: Holds) -> Option<usize> {
+pub fn argument(scan: &mut Scan, at: usize, holds: Holds) -> Option<usize> {
     let value = Value::at(scan, at);
     let text = &scan.text[value.range.clone()];
     let is_name = text.contains('_') && shape::roughness(text) < 36;
     let is_likely = match holds {
-        Holds::Password | Holds::Secret => is_password_like(text) && !is_name,
+        Holds::Password | Holds::Secret => {
+            is_password_like(text) && !is_name || shape::is_worded_password(text)
+        }
         Holds::Authorization | Holds::Cookie => true,
         _ => shape::is_random(text, 12),
     };
@@ -252,7 +290,8 @@ fn spaced(scan: &mut Scan, name: Range<usize>, holds: Holds, at: usize) -> Optio
         let value = Value::at(scan, at);
         return value.report(scan, Holds::Token, Setting::Loose);
     }
-    let is_setting = name_text.contains('_') || listed("requirepass masterauth", name_text);
+    let is_setting =
+        name_text.contains('_') || listed("requirepass masterauth rootpw bindpw", name_text);
     if holds != Holds::Password && !is_setting {
         return None;
     }
@@ -273,7 +312,8 @@ fn spaced(scan: &mut Scan, name: Range<usize>, holds: Holds, at: usize) -> Optio
     let is_sql = scan.byte(at) == b'\''
         && (!has_lower(name_text)
             || listed("with encrypted login", last)
-            || listed("user role", second_last));
+            || listed("user role", second_last)
+            || lead.contains("mysqladmin "));
     if is_netrc || is_sql || listed("env setx", last) && is_setting {
         value.report(scan, holds, Setting::Literal)
     } else if last.is_empty() && is_last || is_setting && (is_last || last == "set") {
@@ -286,31 +326,13 @@ fn spaced(scan: &mut Scan, name: Range<usize>, holds: Holds, at: usize) -> Optio
     }
 }
 
-/// Finds the value of a name that is itself a value: `name: DB_PASSWORD`, then `value: x`.
-fn paired_value(scan: &Scan, name_end: usize) -> Option<usize> {
-    let at = scan.forward(name_end, 60, |b| b" \t\n,\\\"+".contains(&b));
-    let label = ["value", "parametervalue"]
-        .into_iter()
-        .find(|label| scan.lower[at..].starts_with(label))?;
-    let operator = scan.forward(at + label.len(), 4, |b| b"\\\" ".contains(&b));
-    b":="
-        .contains(&scan.byte(operator))
-        .then(|| scan.after_blanks(operator + 1))
-}
-
 /// Finds the second of `auth=("user", "password")` or `BasicAuth("user", "password")`.
 fn user_and_password(scan: &mut Scan, name: &Range<usize>, open: usize) -> Option<usize> {
     let name = &scan.lower[name.clone()];
-    if scan.byte(open) != b'('
-        || !["auth", "credential", "credentials"]
-            .iter()
-            .any(|end| name.ends_with(end))
-    {
-        return None;
-    }
-    let comma = scan.forward(open + 1, 60, |b| !b",()\n".contains(&b));
-    (scan.byte(comma) == b',')
-        .then(|| argument(scan, scan.after_blanks(comma + 1), Holds::Password))?
+    ["auth", "credential", "credentials"]
+        .iter()
+        .any(|end| name.ends_with(end))
+        .then(|| pairs::later_argument(scan, open))?
 }
 
 /// Masks the opaque values of `a=1; b=2`.

@@ -1,4 +1,4 @@
-//! Passwords on command lines, behind flags that mean one only to a certain program.
+//! Passwords on command lines, behind flags or in places that mean one only to a certain program.
 
 use std::ops::Range;
 
@@ -13,65 +13,101 @@ enum Form {
     Joined,
     /// `-p X` or `-pX`.
     Either,
-    /// `-u user:X`.
-    AfterUser,
-    /// `-b 'name=X'`.
+    /// `-u user:X`, with this separator.
+    AfterUser(char),
+    /// `-b 'name=X'`, where most values are no secret.
     AfterName,
+    /// `echo X | sudo -S`.
+    Piped,
 }
 
-/// A keyword in the program's name, its flags, and how the password follows them.
-static FLAGS: &[(&str, &[&str], Form)] = &[
-    (
-        "curl",
-        &["-u", "-U", "-su", "--user", "--proxy-user"],
-        Form::AfterUser,
-    ),
-    ("curl", &["-b"], Form::AfterName),
-    ("mysql", &["-p"], Form::Joined),
-    ("mariadb", &["-p"], Form::Joined),
-    ("sshpass", &["-p"], Form::Either),
-    ("login", &["-p"], Form::Either),
-    ("redis-cli", &["-a"], Form::Either),
-    ("mongo", &["-p"], Form::Either),
-    ("sqlcmd", &["-P"], Form::Either),
-    ("ldap", &["-w"], Form::Either),
-    ("zip ", &["-P"], Form::Either),
+use Form::{AfterName, AfterUser, Either, Joined, Piped};
+
+/// A flag, how the password follows it, and the commands that mean it so.
+#[rustfmt::skip]
+static FLAGS: &[(&str, Form, &[&str])] = &[
+    ("-p", Joined, &["mysql", "mariadb", "7z", "rar", "unrar"]),
+    ("-p", Either, &["sshpass", "login", "mongo", "security"]),
+    ("-P", Either, &["sqlcmd", "zip", "unzip"]),
+    ("-a", Either, &["redis-cli"]),
+    ("-w", Either, &["ldap"]),
+    ("-k", Either, &["openssl enc", "openssl aes"]),
+    ("-N", Either, &["ssh-keygen"]),
+    ("--value", Either, &["secret set", "securestring"]),
+    ("-S", Piped, &["sudo"]),
+    ("-b", Either, &["gh secret set"]),
+    ("--body", Either, &["gh secret set"]),
+    ("-b", AfterName, &["curl"]),
+    ("-u", AfterUser(':'), &["curl"]),
+    ("-U", AfterUser(':'), &["curl"]),
+    ("-su", AfterUser(':'), &["curl"]),
+    ("--user", AfterUser(':'), &["curl"]),
+    ("--proxy-user", AfterUser(':'), &["curl"]),
+    ("-a", AfterUser(':'), &["http ", "https ", "xh "]),
+    ("-u", AfterUser(','), &["lftp"]),
+    ("-U", AfterUser('%'), &["smb", "rpcclient"]),
+    ("--from-literal", AfterUser('='), &["create secret"]),
 ];
 
-/// Returns the rest of a command, over continued lines.
-fn rest_of_command<'t>(scan: &Scan<'t, '_>, from: usize) -> &'t str {
-    let mut end = from;
-    while end - from < 500 {
-        match scan.byte(end) {
-            0 => break,
-            b'\n' if scan.before(end) != b'\\' => break,
-            b'|' | b'&' if scan.before(end) == b' ' => break,
-            _ => end += 1,
-        }
+/// How far from its program a flag or an operand may stand.
+const REACH: usize = 500;
+
+/// Tells whether a command ends here. It goes on over continued lines.
+fn ends_command(scan: &Scan, at: usize) -> bool {
+    match scan.byte(at) {
+        0 => true,
+        b'\n' => scan.before(at) != b'\\',
+        b'|' | b'&' => scan.before(at) == b' ',
+        _ => false,
     }
-    &scan.text[from..end]
 }
 
-pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
-    let program_end = scan.forward(keyword.end - 1, 12, is_token_byte);
-    if scan.byte(program_end) != b' ' && scan.ahead(program_end, 4) != ".exe" {
-        return None;
+fn rest_of_command<'t>(scan: &Scan<'t, '_>, from: usize) -> &'t str {
+    let end = (from..from + REACH).find(|&at| ends_command(scan, at));
+    &scan.text[from..end.unwrap_or(from + REACH)]
+}
+
+/// Looks at the flag that starts here. Flags wake this rule, so more programs cost no time.
+pub fn flag(scan: &mut Scan, at: usize) -> Option<usize> {
+    let typed = &scan.text[at..];
+    let mut rows = FLAGS
+        .iter()
+        .filter(|row| typed.starts_with(row.0))
+        .peekable();
+    rows.peek()?;
+    let floor = at.saturating_sub(REACH);
+    let start = (floor..at).rfind(|&at| ends_command(scan, at));
+    let start = start.unwrap_or(floor);
+    let row = rows.find(|(flag, form, programs)| {
+        programs.iter().any(|program| {
+            let Some(offset) = scan.lower[start..at].rfind(program) else {
+                return false;
+            };
+            let (name, end) = (start + offset, start + offset + program.len());
+            let end = scan.forward(end - 1, 12, is_token_byte);
+            // A later `-p` is another program's, such as the port after `sshpass -p X ssh`.
+            let is_first = *form != Either || !scan.text[end..at].contains(&format!(" {flag}"));
+            let starts_word =
+                !scan.before(name).is_ascii_alphabetic() || scan.before(name - 1) == b'\\';
+            starts_word && is_first && (scan.byte(end) == b' ' || scan.ahead(end, 4) == ".exe")
+        })
+    });
+    match row {
+        Some((flag, form, _)) => after_flag(scan, at + flag.len(), *form),
+        None => beside_user(scan, start, at),
     }
-    let program = &scan.lower[keyword];
-    for (offset, _) in rest_of_command(scan, program_end).match_indices(" -") {
-        let at = program_end + offset + 1;
-        for (_, flags, form) in FLAGS.iter().filter(|row| row.0 == program) {
-            if let Some(flag) = flags
-                .iter()
-                .find(|flag| scan.text[at..].starts_with(**flag))
-                && after_flag(scan, at + flag.len(), *form).is_some()
-            {
-                // A later `-p` is another program's, such as the port after `sshpass -p X ssh`.
-                return None;
-            }
-        }
-    }
-    None
+}
+
+/// Finds `-p X` for any program that was also given a user, if X looks like a password.
+fn beside_user(scan: &mut Scan, command: usize, flag: usize) -> Option<usize> {
+    let has_user = || {
+        [" -u ", " --user"]
+            .iter()
+            .any(|user| scan.lower[command..flag].contains(user))
+    };
+    let value = (scan.ahead(flag, 3) == "-p " && has_user()).then(|| Value::at(scan, flag + 3))?;
+    let is_address = scan.text[value.range.clone()].contains([':', '/']);
+    (!is_address).then(|| value.report(scan, Holds::Password, Setting::Loose))?
 }
 
 fn after_flag(scan: &mut Scan, end: usize, form: Form) -> Option<usize> {
@@ -81,56 +117,113 @@ fn after_flag(scan: &mut Scan, end: usize, form: Form) -> Option<usize> {
     let is_port =
         text.bytes().all(|b| b.is_ascii_digit() || b == b':') && text.len() != 6 && text.len() != 8;
     match form {
-        _ if text.starts_with('-') || is_port => return Some(end),
-        Form::Joined if is_apart => return None,
-        Form::Joined | Form::Either => {}
-        Form::AfterName => {
+        Piped => value = piped(scan, end)?,
+        _ if text.starts_with('-') || is_port => return None,
+        Joined if is_apart => return None,
+        Joined | Either => {}
+        AfterName => {
             value.range.start += text.find('=')? + 1;
             return value.report(scan, Holds::Token, Setting::Literal);
         }
-        Form::AfterUser => match text.split_once(':')? {
+        AfterUser(separator) => match text.split_once(separator)? {
             // Some services take the key as the user's name.
-            (user, "") => {
+            (user, "") if !is_closed_by_quote(scan, &value) => {
                 value.range.end = value.range.start + user.len();
                 return value.report(scan, Holds::Key, Setting::Literal);
             }
+            (user, "") => value = Value::at(scan, value.range.start + user.len() + 1),
             (user, _) => value.range.start += user.len() + 1,
         },
     }
-    value
-        .report(scan, Holds::Password, Setting::Literal)
-        .or(Some(end))
+    value.report(scan, Holds::Password, Setting::Literal)
 }
 
-/// Finds the password of `echo X | docker login --password-stdin`.
-pub fn piped_password(scan: &mut Scan, flag: usize) -> Option<usize> {
-    let start = scan.line_start(flag);
-    let echo = start + scan.text[start..flag].rfind("echo ")? + "echo ".len();
-    let at = echo
-        + if scan.text[echo..].starts_with("-n ") {
-            3
-        } else {
-            0
-        };
-    Value::at(scan, at).report(scan, Holds::Password, Setting::Literal)
+/// Tells whether a quoted part goes on from a bare one, as in `user:'X'`.
+fn is_closed_by_quote(scan: &Scan, value: &Value) -> bool {
+    !value.is_quoted && b"\"'".contains(&scan.byte(value.range.end))
 }
 
-/// Finds the last argument of `htpasswd -b file user X`.
-pub fn htpasswd(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
-    let mut words = rest_of_command(scan, keyword.end).split_whitespace();
+/// Returns the arguments after a keyword that are not options, up to a redirection.
+fn operands<'t>(
+    scan: &Scan<'t, '_>,
+    keyword_end: usize,
+) -> impl Iterator<Item = &'t str> + use<'t> {
+    let words = rest_of_command(scan, keyword_end).split(' ').skip(1);
     words
-        .next()
-        .filter(|flags| flags.starts_with('-') && flags.contains('b'))?;
-    let last = words.take_while(|word| !word.starts_with('>')).last()?;
-    Value::at(scan, scan.range_of(last).start).report(scan, Holds::Password, Setting::Literal)
+        .take_while(|word| !word.starts_with(['>', '<']))
+        .filter(|word| !word.is_empty() && !word.starts_with(['-', '/', '\\']))
+}
+
+fn report_word(scan: &mut Scan, word: &str, holds: Holds, setting: Setting) -> Option<usize> {
+    Value::at(scan, scan.range_of(word).start).report(scan, holds, setting)
+}
+
+/// Handles the programs and flags whose own name holds `pass`.
+pub fn named(scan: &mut Scan, name: Range<usize>) -> Option<usize> {
+    match &scan.lower[name.clone()] {
+        "--password-stdin" => {
+            piped(scan, name.start)?.report(scan, Holds::Password, Setting::Literal)
+        }
+        "chpasswd" => {
+            let mut value = piped(scan, name.start)?;
+            value.range.start += scan.text[value.range.clone()].find(':')? + 1;
+            value.report(scan, Holds::Password, Setting::Literal)
+        }
+        "htpasswd" => {
+            let flags = rest_of_command(scan, name.end).split_whitespace().next()?;
+            let last = operands(scan, name.end).last()?;
+            (flags.starts_with('-') && flags.contains('b'))
+                .then(|| report_word(scan, last, Holds::Password, Setting::Literal))?
+        }
+        _ => None,
+    }
+}
+
+/// Finds what `echo X |` feeds to the command here.
+fn piped(scan: &Scan, at: usize) -> Option<Value> {
+    let start = scan.line_start(at);
+    let echo = start + scan.text[start..at].rfind("echo ")? + "echo ".len();
+    let option = if scan.text[echo..].starts_with("-n ") {
+        3
+    } else {
+        0
+    };
+    Some(Value::at(scan, echo + option))
+}
+
+/// Finds the token of `vault login X`.
+pub fn login_token(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
+    let token = operands(scan, keyword.end).next()?;
+    report_word(scan, token, Holds::Key, Setting::Loose)
+}
+
+/// Finds the password after the account, as in `net user NAME X`.
+pub fn last_operand(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
+    let last = operands(scan, keyword.end).skip(1).last()?;
+    report_word(scan, last, Holds::Password, Setting::Loose)
+}
+
+/// Finds the password in Oracle's `user/X@service`.
+pub fn oracle(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
+    oracle_account(scan, operands(scan, keyword.end).next()?)
+}
+
+pub fn oracle_account(scan: &mut Scan, account: &str) -> Option<usize> {
+    let (_, rest) = account
+        .split_once('/')
+        .filter(|(user, _)| !user.contains('@'))?;
+    let password = rest.rsplit_once('@').map_or(rest, |(password, _)| password);
+    Value {
+        range: scan.range_of(password.trim_matches(['"', '\'', '\\'])),
+        is_quoted: false,
+    }
+    .report(scan, Holds::Password, Setting::Literal)
 }
 
 /// Finds the text of PowerShell's `ConvertTo-SecureString "X"`.
 pub fn secure_string(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
-    let mut words = rest_of_command(scan, keyword.end).split(' ').skip(1);
-    let first = words.find(|word| !word.starts_with('-'))?;
-    let value = Value::at(scan, scan.range_of(first).start);
-    let is_literal = value.is_quoted || is_password_like(first);
+    let first = operands(scan, keyword.end).next()?;
+    let is_literal = first.starts_with(['"', '\'']) || is_password_like(first);
     (is_literal && scan.lower[..keyword.start].ends_with("to-"))
-        .then(|| value.report(scan, Holds::Password, Setting::Literal))?
+        .then(|| report_word(scan, first, Holds::Password, Setting::Literal))?
 }

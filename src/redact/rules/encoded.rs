@@ -1,4 +1,4 @@
-//! The encoded tier: decodes base64 and percent-encoding, and looks again.
+//! The encoded tier: decodes base64, percent-encoding and spelt-out colour codes, and looks again.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use base64::alphabet::STANDARD;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
 use super::vendor::glued_escape;
-use crate::redact::scan::Scan;
+use crate::redact::scan::{Finding, Scan};
 use crate::redact::shape::{is_base64_byte, is_password_like, is_placeholder, is_token_byte};
 
 const LENIENT: GeneralPurpose = GeneralPurpose::new(
@@ -42,6 +42,35 @@ fn percent(scan: &mut Scan, run: Range<usize>) {
             scan.mask(run.start + start..run.start + end, finding.kind);
         }
     }
+}
+
+/// Reads a line without the colour codes that a log spelt out, as in `\u001b[32m`.
+pub fn colours(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
+    if !scan.may_decode() || keyword.start < scan.colours_read {
+        return None;
+    }
+    let mut at = scan.line_start(keyword.start);
+    let end = scan.forward(scan.line_end(keyword.end), 400, is_token_byte);
+    scan.colours_read = end;
+    let (mut decoded, mut offsets) = (Vec::new(), Vec::new());
+    while at < end {
+        let escape = ["\\u001b[", "\\x1b["]
+            .iter()
+            .find(|open| scan.lower[at..].starts_with(**open));
+        if let Some(open) = escape {
+            at = scan.forward(at + open.len(), 16, |b| b.is_ascii_digit() || b == b';') + 1;
+        } else {
+            decoded.push(scan.byte(at));
+            offsets.push(at);
+            at += 1;
+        }
+    }
+    for Finding { range, kind, .. } in scan.look_inside(&decoded) {
+        if !range.is_empty() {
+            scan.mask(offsets[range.start]..offsets[range.end - 1] + 1, kind);
+        }
+    }
+    None
 }
 
 /// Returns the decoded bytes, and where each of them and their end stood.

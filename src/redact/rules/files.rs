@@ -1,4 +1,4 @@
-//! Formats where position alone marks a secret: SQL grants, pgpass and Kubernetes secrets.
+//! Formats where position alone marks a secret: SQL grants, pgpass, Kubernetes secrets and seed phrases.
 
 use std::ops::Range;
 
@@ -84,4 +84,15 @@ pub fn kubernetes(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
         }
     }
     None
+}
+
+/// Finds a wallet's twelve or more words after `MNEMONIC=`.
+pub fn seed_phrase(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
+    let start = scan.forward(keyword.end, 8, |b| b"\\\"'`:= ".contains(&b));
+    let end = scan.forward(start, 220, |b| b.is_ascii_lowercase() || b == b' ');
+    let phrase = scan.text[start..end].trim_end();
+    (scan.text[keyword.end..start].contains([':', '='])
+        && phrase.split(' ').count() >= 12
+        && phrase.split(' ').all(|word| (3..=8).contains(&word.len())))
+    .then(|| scan.report(scan.range_of(phrase), "secret"))
 }

@@ -141,3 +141,6 @@ pub static WEBHOOKS: &[(&str, &str)] = &[
     ("zapier-webhook", "hooks.zapier.com/hooks/catch/"),
     ("lark-webhook", "/open-apis/bot/v2/hook/"),
 ];
+
+/// Hosts whose addresses end in the caller's key.
+pub const KEYED_HOSTS: [&str; 3] = [".infura.io", ".g.alchemy.com", ".quiknode.pro"];

@@ -15,6 +15,8 @@ pub enum Holds {
     Key,
     /// The same, but not a hash: most things called `key` are not secret.
     AnyKey,
+    /// A token, or `user:password`.
+    Account,
     Authorization,
     Cookie,
 }
@@ -24,7 +26,7 @@ impl Holds {
         match self {
             Self::Password => "password",
             Self::Secret | Self::Key | Self::AnyKey => "secret",
-            Self::Token | Self::Authorization | Self::Cookie => "token",
+            Self::Token | Self::Account | Self::Authorization | Self::Cookie => "token",
         }
     }
 }
@@ -83,7 +85,7 @@ pub fn classify(name: &str) -> Option<Holds> {
             Holds::Token
         }
     } else if listed(
-        "requirepass masterauth storepass keypass sshpass dbpass pgpass userpass",
+        "requirepass masterauth storepass keypass sshpass dbpass pgpass userpass rootpw bindpw passwort passe",
         last,
     ) {
         Holds::Password
@@ -94,7 +96,13 @@ pub fn classify(name: &str) -> Option<Holds> {
     } else if listed("cookie cookies", last) {
         Holds::Cookie
     } else if listed("auth credential credentials creds", last) {
-        Holds::Token
+        Holds::Account
+    } else if listed("salt pepper", last) {
+        if has_lower(name) {
+            Holds::AnyKey
+        } else {
+            Holds::Token
+        }
     } else if ends("sessionid") && !name.ends_with("Id")
         || ends("sessid")
         || listed("sig signature pat keys tokens secrets", last)

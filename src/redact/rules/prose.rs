@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::names::Holds;
+use super::spoken;
 use super::value::{Setting, Value, is_secret};
 use super::vendor::is_harmless_id;
 use crate::redact::MASK_OPEN;
@@ -12,7 +13,7 @@ use crate::redact::shape::{
 };
 
 /// Words that lead from a name to its value.
-const LINKS: &str = "is are was to be now as use using try with its it's remains still currently just = - -> => | : /";
+const LINKS: &str = "is ist est es are was to be now as use using try with its it's remains still currently just = - -> => | : /";
 const WORDS_AHEAD: usize = 9;
 const TABLE_ROWS: usize = 100;
 
@@ -26,16 +27,22 @@ pub fn is_ordinary(word: &str) -> bool {
 
 pub fn find(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize> {
     // Code calls, indexes and lists its names; a sentence goes on after a space.
-    let after = scan.forward(name.end, 4, |b| b"*`\"':,?)".contains(&b));
+    let possessive = if scan.ahead(name.end, 2) == "'s" {
+        2
+    } else {
+        0
+    };
+    let after = scan.forward(name.end + possessive, 4, |b| b"*`\"':,?)".contains(&b));
     if holds == Holds::Cookie
         || !b" \t\n|.\x7f\0".contains(&scan.byte(after)) && scan.before(after) != b','
     {
         return None;
     }
     let is_password = matches!(holds, Holds::Password | Holds::Secret)
-        || scan.lower[name.clone()].starts_with("cred");
+        || scan.lower[name.clone()].starts_with("cred")
+        || &scan.lower[name.clone()] == "pass" && scan.lower[..name.start].ends_with(", ");
     if holds == Holds::Password
-        && let Some(end) = quoted_phrase(scan, name.end)
+        && let Some(end) = quoted_phrase(scan, name.end).or_else(|| spoken::plain_word(scan, &name))
     {
         return Some(end);
     }
@@ -56,14 +63,14 @@ fn quoted_phrase(scan: &mut Scan, name_end: usize) -> Option<usize> {
 }
 
 /// Takes the quotes and the sentence's punctuation off a word.
-fn bare(word: &str) -> &str {
+pub fn bare(word: &str) -> &str {
     let word = word.trim_start_matches(['(', '*', '"', '\'', '`', '\\', '\x7f']);
     word.trim_end_matches([
         '.', ',', ';', ':', '?', ')', '*', '"', '\'', '`', '\\', '\x7f',
     ])
 }
 
-fn is_value(word: &str, is_password: bool, is_linked: bool) -> bool {
+pub fn is_value(word: &str, is_password: bool, is_linked: bool) -> bool {
     let is_likely = if is_password && is_linked {
         is_chosen_password(word) || is_opaque(word, 16)
     } else if is_linked {
@@ -74,7 +81,9 @@ fn is_value(word: &str, is_password: bool, is_linked: bool) -> bool {
             && is_mixed_case(word)
             && !word.contains(['=', '.', ':'])
     };
+    let is_fingerprint = word.len() == 40 && is_hex(word) && !shape::has_lower(word);
     is_likely
+        && !is_fingerprint
         && !is_harmless_id(word)
         && !shape::is_placeholder(word)
         && !shape::is_location(word)
@@ -84,7 +93,8 @@ fn is_value(word: &str, is_password: bool, is_linked: bool) -> bool {
 fn is_chosen_password(word: &str) -> bool {
     const TERMS: &str = "sha md utf base aes argon pbkdf rfc pkcs bcrypt scrypt oauth hmac iso cve bit bits byte \
         bytes char chars character characters digit digits day days v x http tls hs rs python";
-    is_password_like(word)
+    let is_worded = shape::is_worded_password(word);
+    (is_password_like(word) || is_worded)
         && word.len() >= 7
         && !(is_hex(word) && word.len() <= 12)
         && !shape::words(word).next().is_some_and(|first| {
@@ -92,7 +102,9 @@ fn is_chosen_password(word: &str) -> bool {
                 && word.len() < 20
                 && (shape::roughness(word) < 50 || !is_mixed_case(word))
         })
-        && (shape::is_random(word, 8) || !word.contains(['_', '=', '/', ':', '(', '`', '"']))
+        && (is_worded
+            || shape::is_random(word, 8)
+            || !word.contains(['_', '=', '/', ':', '(', '`', '"']))
         && !word.split_once('-').is_some_and(|(_, number)| {
             number.bytes().all(|b| b.is_ascii_digit()) && !shape::has_lower(word)
         })
@@ -122,8 +134,11 @@ fn following<'t>(scan: &Scan<'t, '_>, from: usize, is_password: bool) -> Option<
             break;
         }
         if word.len() >= 7 {
-            let value = bare(word);
-            let is_linked = index == 0 && !previous.ends_with(',')
+            let account = bare(word).split_once(':').filter(|(user, _)| {
+                is_password && user.bytes().all(|b| b.is_ascii_lowercase()) && !is_harmless_id(word)
+            });
+            let value = account.map_or(bare(word), |(_, password)| password);
+            let is_linked = index == 0 && (!previous.ends_with(',') || word.starts_with('`'))
                 || previous.ends_with([':', '\x7f', '`']) && previous.len() < 16
                 || listed(LINKS, previous);
             if is_value(value, is_password, is_linked) {
@@ -146,11 +161,11 @@ fn preceding<'t>(scan: &Scan<'t, '_>, name: usize, is_password: bool) -> Option<
     words
         .by_ref()
         .take(3)
-        .find(|word| matches!(*word, "the" | "your" | "my" | "our"))?;
+        .find(|word| matches!(*word, "the" | "your" | "my" | "our" | "its" | "their"))?;
     let link = words
         .next()
-        .filter(|word| matches!(*word, "as" | "is" | "for"))?;
-    let value = bare(words.next()?);
+        .filter(|word| listed("as is for that's", word))?;
+    let value = bare(words.find(|word| !matches!(*word, "<-" | "-" | "--"))?);
     (is_value(value, is_password, true) && (link == "as" || !is_hex(value))).then_some(value)
 }
 

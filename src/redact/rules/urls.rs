@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::issuers::WEBHOOKS;
+use super::issuers::{KEYED_HOSTS, WEBHOOKS};
 use super::names::Holds;
 use super::value::{Setting, Value};
 use crate::redact::scan::Scan;
-use crate::redact::shape::{is_opaque, is_placeholder, is_random, is_token_byte};
+use crate::redact::shape::{is_opaque, is_placeholder, is_random, is_token_byte, listed};
 
 pub fn find(scan: &mut Scan, separator: Range<usize>) -> Option<usize> {
     let start = separator.end;
@@ -17,6 +17,7 @@ pub fn find(scan: &mut Scan, separator: Range<usize>) -> Option<usize> {
     {
         return Some(end);
     }
+    service_key(scan, address);
     // People leave `@` and `/` unescaped in passwords, so the host starts at the last `@` before a path.
     let first = address.find('@')?;
     let host_end = address[first..]
@@ -47,6 +48,19 @@ pub fn find(scan: &mut Scan, separator: Range<usize>) -> Option<usize> {
         is_quoted: false,
     }
     .report(scan, Holds::Password, Setting::Literal)
+}
+
+/// Finds the keys that some services take under a name, or in a place, that tells nothing.
+fn service_key(scan: &mut Scan, address: &str) -> Option<usize> {
+    let (path, query) = address.split_once('?').unwrap_or((address, ""));
+    let (host, path) = path.split_once('/')?;
+    let key = if KEYED_HOSTS.iter().any(|keyed| host.ends_with(keyed)) {
+        path.rsplit('/').next()?
+    } else {
+        let mut fields = query.split('&').filter_map(|field| field.split_once('='));
+        fields.find(|(name, _)| listed("code appid", name))?.1
+    };
+    Value::at(scan, scan.range_of(key).start).report(scan, Holds::Key, Setting::Literal)
 }
 
 fn webhook(scan: &mut Scan, start: usize, address: &str) -> Option<usize> {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::names::Holds;
 use super::vendor::is_harmless_id;
+use crate::redact::MASK_OPEN;
 use crate::redact::scan::{FOREIGN, Scan};
 use crate::redact::shape::{
     self, has_digit, has_lower, is_hex, is_opaque, is_password_like, is_random, is_word_byte,
@@ -35,6 +36,15 @@ pub struct Value {
 impl Value {
     /// Reads a quoted string, at any depth of escaping, or else a bare word.
     pub fn at(scan: &Scan, at: usize) -> Self {
+        if let Some(quote) = entity_quote(scan, at)
+            && let Some(length) = scan.ahead(at + quote.len(), JUDGED).find(quote)
+        {
+            let start = at + quote.len();
+            return Self {
+                range: start..start + length,
+                is_quoted: true,
+            };
+        }
         let is_marked = b"bruf@".contains(&scan.byte(at)) && b"\"'".contains(&scan.byte(at + 1));
         let open = scan.forward(at + usize::from(is_marked), 7, |b| b == b'\\');
         let quote = scan.byte(open);
@@ -87,9 +97,18 @@ impl Value {
         } else {
             setting
         };
-        is_secret(&scan.text[self.range.clone()], holds, setting)
+        let is_in_mask = scan.text[..self.range.start].ends_with(MASK_OPEN);
+        (!is_in_mask && is_secret(&scan.text[self.range.clone()], holds, setting))
             .then(|| scan.report(self.whole(scan), holds.kind()))
     }
+}
+
+/// Returns the HTML entity for a quotation mark, if one stands here.
+pub fn entity_quote(scan: &Scan, at: usize) -> Option<&'static str> {
+    let rest = (scan.byte(at) == b'&').then(|| &scan.lower[at..])?;
+    ["&quot;", "&#34;", "&#x22;", "&apos;", "&#39;", "&#x27;"]
+        .into_iter()
+        .find(|quote| rest.starts_with(quote))
 }
 
 fn bare_end(scan: &Scan, start: usize, limit: usize) -> usize {
@@ -143,6 +162,17 @@ pub fn is_secret(value: &str, holds: Holds, setting: Setting) -> bool {
             is_phrase || is_token(value, is_literal)
         }
         Holds::Token | Holds::Authorization | Holds::Cookie => is_token(value, is_literal),
+        Holds::Account => {
+            let account = value
+                .split_once(':')
+                .filter(|(user, _)| user.bytes().all(is_word_byte));
+            is_token(value, is_literal)
+                || account.is_some_and(|(_, password)| {
+                    is_literal
+                        && !password.contains([':', '/'])
+                        && is_password(password, Setting::Loose)
+                })
+        }
         Holds::Key => is_opaque(value, 16) && !is_harmless_id(value),
         Holds::AnyKey => {
             let is_hash = is_hex(value)
@@ -211,6 +241,9 @@ fn is_password(value: &str, setting: Setting) -> bool {
             return true;
         }
         return !mentions() && !is_sentence && !value.contains(['+', ',', ':', '(', '\x7f']);
+    }
+    if shape::is_worded_password(value) {
+        return true;
     }
     let is_identifier = value.bytes().all(is_word_byte);
     if is_password_like(value) {

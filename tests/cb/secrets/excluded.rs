@@ -48,6 +48,12 @@ fn an_excluded_file_is_withheld_whichever_tool_printed_it() {
         "sort < .env",
         "cd secrets && cat x",
         "cat .en*",
+        "cat .{env,gitignore}",
+        "cp .env /tmp/x && cat /tmp/x",
+        "source .env && env",
+        "tar -xOf a.tar .env",
+        "curl file:///srv/.env",
+        "grep -r A --include=.env .",
         "cat secrets/*",
         "cd secrets; rg A",
         "cat .env | xxd; make",
@@ -149,4 +155,39 @@ fn what_a_command_writes_to_an_excluded_file_is_withheld() {
         );
     }
     assert_eq!(screen("echo .env >> .gitignore"), None);
+}
+
+#[test]
+fn a_search_that_hides_file_names_loses_what_could_be_an_env_file() {
+    for command in ["grep -rh HOST .", "rg --no-filename --hidden HOST"] {
+        let kept = kept(command, "HOST=db\nconnect(HOST)\n");
+        assert!(
+            kept.starts_with("[withheld") && kept.ends_with("]\nconnect(HOST)\n"),
+            "{kept}"
+        );
+    }
+    assert_eq!(kept("grep -h HOST Makefile", "HOST=db\n"), "HOST=db\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_an_excluded_file_is_seen_through() {
+    use crate::support::{Sandbox, claude::Claude};
+
+    let sandbox = Sandbox::new();
+    for (link, file) in [("settings.txt", ".env"), ("guide.txt", "manual.txt")] {
+        let file = sandbox.write(sandbox.repo.join(file), "");
+        std::os::unix::fs::symlink(file, sandbox.repo.join(link)).unwrap();
+    }
+    Claude::new(&sandbox, "links")
+        .user("Look around")
+        .shell("cat ./settings.txt", 0, "HOST=first-host")
+        .shell("head -n 5 settings.txt", 0, "HOST=second-host")
+        .shell("cat guide.txt", 0, "HOST=third-host");
+    let shown = sandbox.ok(&["show", "links", "--events", "1.."]);
+    let hosts = ["first-host", "second-host", "third-host"];
+    assert_eq!(hosts.map(|host| shown.contains(host)), [false, false, true]);
+    let exclusions = Exclusions::new(&sandbox.repo, None, None, &[]).unwrap();
+    let covered = ["settings.txt", "guide.txt"].map(|link| exclusions.covers_file(Path::new(link)));
+    assert_eq!(covered, [true, false]);
 }

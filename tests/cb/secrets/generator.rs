@@ -34,7 +34,7 @@ const AROUND_TOKENS: &[&str] = &[
     "https://x.test/?q=§&a=1",
 ];
 
-const PASSWORDS: &str = "‹a15›7 ‹a6›#‹a5›!3 Tr0ub‹l6›4dor ‹l11›9 Winter‹d4›!‹w3› ‹h32›";
+const PASSWORDS: &str = "‹a15›7 ‹a6›#‹a5›!3 Tr0ub‹l6›4dor ‹l11›9 Winter‹d4›!‹w3› ‹h32› Maple.river‹d3›! #Violet‹d4›$ tiger_dragon‹d4› Tiger%summer‹d3›";
 const AROUND_PASSWORDS: &str = r#"DB_PASSWORD=§
 export SMTP_PASS='§'
 $env:DB_PASSWORD = "§"
@@ -73,7 +73,31 @@ ENV DB_PASSWORD §
 - name: DB_PASSWORD⏎  value: §
 data:⏎  other: §⏎kind: Secret
 -    password: old⏎+    password: §
-  File "a.py", line 3⏎    login(password="§")⏎ValueError"#;
+  File "a.py", line 3⏎    login(password="§")⏎ValueError
+sqlplus app/§@orcl
+jdbc:oracle:thin:app/§@db:1521:orcl
+http -a app:§ :8000/me
+smbclient //nas/x -U app%§
+gh secret set DEPLOY --body "§"
+kubectl create secret generic db --from-literal=dsn=§
+any-tool -u app -p § upload
+net user app § /add
+echo § | sudo -S true
+echo 'app:§' | chpasswd
+htpasswd -b users app §
+openssl pkcs12 -passin pass:§
+redis-cli AUTH §
+BASIC_AUTH=app:§
+DB_PASSWORD=ab;name=§
+rootpw §
+INSERT INTO users (id, name, password) VALUES (1, 'a', 'x'), (2, lower('B, C'), '§');
+{&quot;password&quot;:&quot;§&quot;}
+<key>Password</key>⏎<string>§</string>
+variable "db_password" {⏎  type = string⏎  default = "§"⏎}
+form-data; name="password"⏎⏎§
+page.getByLabel('Password').fill('§')
+smtp.login("app", "§")
+getConnection(url, "app", "§")"#;
 
 const KEYS: &str = "‹a40› ‹h32› ‹u43› ‹b42›== ‹h8›-‹h4›-‹h4›-‹h4›-‹h12›";
 const AROUND_KEYS: &str = r#"MISTRAL_API_KEY=§
@@ -91,7 +115,12 @@ users:⏎- user:⏎    token: §
     client-key-data: §
 {"auths": {"r.test": {"auth": "§"}}}
 AccountName=a;AccountKey=§;EndpointSuffix=x
-deploy --token=§"#;
+deploy --token=§
+HASH_SALT=§
+vault login §
+process.env.JWT_SECRET || '§'
+https://f.test/api/run?code=§
+https://mainnet.infura.io/v3/§"#;
 
 const PROSE: &str = "The password is §.
 the staging password is `§`, do not share it
@@ -100,7 +129,11 @@ Log in as app with password §
 Use § as the password.
 Here is the database password:⏎§
 | user | password |⏎|---|---|⏎| app | § |
-| Password | § |";
+| Password | § |
+log in with admin / §
+my password's §
+пароль: §
+das Passwort ist §";
 const PROSE_KEYS: &str = "use token § for now
 My API key is §
 the client secret for staging is §.";
@@ -147,7 +180,15 @@ error: password authentication failed for user "app"
 if line.startswith("-----BEGIN PRIVATE KEY-----"):
 mysql -u root -p app_db
 docker run -p 5432:5432 postgres
-http://localhost:3000/@scope/pkg"#;
+http://localhost:3000/@scope/pkg
+The password is required, and the old password is wrong.
+If the password is shorter, reject it.
+docker run -u 1000 -p 127.0.0.1:8080:80/tcp app
+INSERT INTO users (name, password) VALUES ('build-2024a', ?)
+salt = os.urandom(16); SALT_ROUNDS=12
+mnemonic = "vaddps"
+gh pr create --body "Fixes-2024a"
+connect(password=new_pass2)"#;
 
 pub struct Generator(pub Rng);
 
@@ -266,6 +307,7 @@ impl Generator {
                 ),
                 bodies,
             });
+            samples.push(self.fill(&template.replace('‹', "\\u001b[32m‹")));
             samples.push(self.fill(&format!(
                 "\x1b[1m{}\x1b[0m",
                 template.replace('‹', "\x1b[31m‹")

@@ -42,6 +42,14 @@ fn only_the_value_is_masked() {
             r#"{\"password\": \"[REDACTED:password]\"}"#,
         ),
         (
+            "The password is bluebird. The password is unchanged.".into(),
+            "The password is [REDACTED:password]. The password is unchanged.",
+        ),
+        (
+            format!("MNEMONIC=\"{}zoo\"", "cat ".repeat(11)),
+            "MNEMONIC=\"[REDACTED:secret]\"",
+        ),
+        (
             "PASSWORD=postgres; use postgres".into(),
             "PASSWORD=[REDACTED:password]; use postgres",
         ),
@@ -170,17 +178,19 @@ fn each_closing_marker_takes_only_its_own_lines() {
 }
 
 #[test]
-fn any_text_is_accepted() {
+fn any_text_is_accepted_and_a_second_redaction_changes_nothing() {
     let (body, long) = (random(9, 24), random(10, 70));
     let mut pieces: Vec<_> = "password·token·key·Cookie·auth·=·:·: · · ·\n·\"·'·\\·\\n·(·)·,·|·é·\x1b·[·%·%3D·://·@·/·.·-·--·ghp_·eyJ·curl -u·mysql -p·zip ·\
-        -----BEGIN PRIVATE KEY-----·-----END PRIVATE KEY-----·kind: Secret·data:·:5432:· is ·Bearer ·<·>·value·b·r·IDENTIFIED BY ·@tcp(·htpasswd -b ·cGFzc3dvcmQ9"
+        -----BEGIN PRIVATE KEY-----·-----END PRIVATE KEY-----·kind: Secret·data:·:5432:· is ·Bearer ·<·>·value·b·r·IDENTIFIED BY ·@tcp(·htpasswd -b ·login·) VALUES (·&quot;·\\u001b[·密码·sqlplus ·cGFzc3dvcmQ9"
         .split('·').collect();
     pieces.extend([&*body, &*long]);
     let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..10_000 {
+    for _ in 0..5000 {
         let text: String = (0..random.usize(1..10))
             .map(|_| *random.choice(&pieces).unwrap())
             .collect();
-        assert!(!at(Level::Strict, &text).contains('\x1b'));
+        let masked = at(Level::Strict, &text);
+        assert!(!masked.contains('\x1b'));
+        assert_eq!(at(Level::Strict, &masked), masked, "{text:?}");
     }
 }
