@@ -19,7 +19,8 @@ const INTERPRETERS: &str = "python node ruby perl php deno bun pwsh powershell c
 /// Programs that run a command elsewhere, which is then among their arguments.
 const CARRIERS: &str = "docker podman kubectl ssh find uv poetry";
 /// Programs that print nothing of their own worth keeping.
-const QUIET: &str = "cd pushd popd echo printf true export set source . test [ wc for find";
+const QUIET: &str =
+    "cd pushd popd cp mv ln echo printf true export set source . test [ wc for find";
 /// Names that a glob is tried against.
 const TYPICAL_NAMES: [&str; 6] = [
     ".env",

@@ -91,7 +91,7 @@ fn by_syntax(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize>
         pairs::inserted(scan, &name, holds);
     }
     let operators = [
-        "===", "==", "!=", "=>", ":=", "?=", "::", "=", ":-", ":", ">", ",", "(", "||", "??",
+        "===", "==", "!=", "=>", ":=", "?=", "::", "=", ":-", ":", ">", ",", "(", "||", "??", "<-",
     ];
     let operator = operators
         .into_iter()
@@ -129,7 +129,7 @@ fn by_syntax(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize>
                 .report(scan, holds, Setting::Quoted)
             })?
         }
-        Some("==" | "===" | "!=" | "||" | "??") => argument(scan, start, holds),
+        Some("==" | "===" | "!=" | "||" | "??" | "<-") => argument(scan, start, holds),
         Some(",") if is_quoted => argument(scan, start, holds),
         Some("(") => user_and_password(scan, &name, at).or_else(|| argument(scan, start, holds)),
         None if at > closed && !is_quoted => spaced(scan, name, holds, at),
@@ -318,6 +318,9 @@ fn spaced(scan: &mut Scan, name: Range<usize>, holds: Holds, at: usize) -> Optio
         value.report(scan, holds, Setting::Literal)
     } else if last.is_empty() && is_last || is_setting && (is_last || last == "set") {
         value.report(scan, holds, Setting::Loose)
+    } else if value.is_quoted && scan.before(name.start) == b':' {
+        // A keyword and its value, in Lisp.
+        argument(scan, at, holds)
     } else {
         // Go puts the type between: `var password string = "x"`.
         scan.text[at..]

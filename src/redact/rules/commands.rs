@@ -30,6 +30,8 @@ static FLAGS: &[(&str, Form, &[&str])] = &[
     ("-p", Either, &["sshpass", "login", "mongo", "security"]),
     ("-P", Either, &["sqlcmd", "zip", "unzip"]),
     ("-a", Either, &["redis-cli"]),
+    ("-pw", Either, &["plink", "pscp", "putty"]),
+    ("-A", Either, &["snmp"]),
     ("-w", Either, &["ldap"]),
     ("-k", Either, &["openssl enc", "openssl aes"]),
     ("-N", Either, &["ssh-keygen"]),

@@ -29,6 +29,7 @@ pub static KEYWORDS: &[(&str, Rule)] = &[
     ("_pw", assignment::find),
     ("pw:", assignment::find),
     ("pw=", assignment::find),
+    ("pw ", assignment::find),
     ("psk", assignment::find),
     ("key", key),
     ("://", urls::find),

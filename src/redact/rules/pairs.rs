@@ -23,6 +23,10 @@ pub fn value_field(scan: &Scan, name_end: usize) -> Option<usize> {
             .then(|| scan.after_blanks(operator + 1))?;
         match &scan.lower[at..label] {
             "value" | "parametervalue" | "default" => return Some(start),
+            // An attribute of `<meta>`, and not the text of a message.
+            "content" if scan.byte(label) == b'=' && scan.before(at - 1) == b'"' => {
+                return Some(start);
+            }
             "type" | "name" | "id" | "description" | "sensitive" => {
                 end = Value::at(scan, start).range.end
             }

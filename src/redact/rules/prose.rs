@@ -13,7 +13,7 @@ use crate::redact::shape::{
 };
 
 /// Words that lead from a name to its value.
-const LINKS: &str = "is ist est es are was to be now as use using try with its it's remains still currently just = - -> => | : /";
+const LINKS: &str = "is ist est es are was to be now as use using try type enter with its it's remains still currently just = - -> => | : /";
 const WORDS_AHEAD: usize = 9;
 const TABLE_ROWS: usize = 100;
 

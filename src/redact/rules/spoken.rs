@@ -38,7 +38,14 @@ pub fn plain_word(scan: &mut Scan, name: &Range<usize>) -> Option<usize> {
     let mut words = scan.text[name.end..scan.line_end(name.end)].split(' ');
     words.next().filter(|rest| rest.is_empty())?;
     let first = words.next()?;
-    let is_linked = listed("is was", first);
+    let lead = &scan.lower[scan.line_start(name.start)..name.start];
+    let is_set = || {
+        lead.split(' ')
+            .rev()
+            .take(5)
+            .any(|word| listed("set changed", word))
+    };
+    let is_linked = listed("is was", first) || first == "to" && is_set();
     let word = if is_linked { words.next()? } else { first };
     let value = bare(word);
     let ends_clause = word.len() > value.len() && !word.ends_with([':', '?', ')'])
@@ -46,7 +53,6 @@ pub fn plain_word(scan: &mut Scan, name: &Range<usize>) -> Option<usize> {
     if !ends_clause || !is_plain_password(value) {
         return None;
     }
-    let lead = &scan.lower[scan.line_start(name.start)..name.start];
     let mut before = lead.split_whitespace().rev();
     let is_told = if is_linked {
         !before

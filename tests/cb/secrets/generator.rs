@@ -90,6 +90,9 @@ redis-cli AUTH §
 BASIC_AUTH=app:§
 DB_PASSWORD=ab;name=§
 rootpw §
+plink -pw § app@host
+{:user "app" :password "§"}
+db_pass <- "§"
 INSERT INTO users (id, name, password) VALUES (1, 'a', 'x'), (2, lower('B, C'), '§');
 {&quot;password&quot;:&quot;§&quot;}
 <key>Password</key>⏎<string>§</string>
@@ -117,6 +120,7 @@ users:⏎- user:⏎    token: §
 AccountName=a;AccountKey=§;EndpointSuffix=x
 deploy --token=§
 HASH_SALT=§
+<meta name="api-token" content="§">
 vault login §
 process.env.JWT_SECRET || '§'
 https://f.test/api/run?code=§
@@ -132,6 +136,7 @@ Here is the database password:⏎§
 | Password | § |
 log in with admin / §
 my password's §
+the root pw is §
 пароль: §
 das Passwort ist §";
 const PROSE_KEYS: &str = "use token § for now
