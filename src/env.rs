@@ -105,3 +105,25 @@ impl Env {
         absolute.components().collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_typed_path_is_resolved_against_the_home_folder_or_the_base() {
+        let env = Env::new([(platform::HOME_VARIABLE, "/home/dev")], "/work".into());
+        let resolved = ["~/notes", "${HOME}/notes", "./notes", "~other"]
+            .map(|path| env.resolve(path, Path::new("/base")));
+        assert_eq!(
+            resolved,
+            [
+                "/home/dev/notes",
+                "/home/dev/notes",
+                "/base/notes",
+                "/base/~other"
+            ]
+            .map(PathBuf::from)
+        );
+    }
+}

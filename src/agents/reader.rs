@@ -16,7 +16,10 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::event::Payload;
-use crate::fs;
+use crate::{fs, parallel};
+
+/// Fewer files than this are not worth a thread.
+const STATS_PER_JOB: usize = 256;
 
 /// Reads one agent's history, and never changes it.
 pub trait Reader: Sync {
@@ -43,19 +46,26 @@ pub struct Source {
 impl Source {
     /// Makes one source of all the files that share an id, in the order of their paths.
     pub fn group(files: impl IntoIterator<Item = (String, DirEntry)>) -> Vec<Self> {
-        let mut files: Vec<_> = files
-            .into_iter()
-            .filter_map(|(id, entry)| {
-                let path = entry.path();
-                let metadata = entry.metadata().ok()?;
-                let metadata = if metadata.is_symlink() {
-                    path.metadata().ok()?
-                } else {
-                    metadata
-                };
-                metadata.is_file().then(|| (id, path, fs::stamp(&metadata)))
-            })
-            .collect();
+        let files: Vec<_> = files.into_iter().collect();
+        let stamped = |(id, entry): &(String, DirEntry)| {
+            let path = entry.path();
+            let metadata = entry.metadata().ok()?;
+            let metadata = if metadata.is_symlink() {
+                path.metadata().ok()?
+            } else {
+                metadata
+            };
+            metadata
+                .is_file()
+                .then(|| (id.clone(), path, fs::stamp(&metadata)))
+        };
+        let groups: Vec<_> = files.chunks(STATS_PER_JOB).collect();
+        let mut files = parallel::map(&groups, |group| {
+            group.iter().filter_map(stamped).collect::<Vec<_>>()
+        })
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>();
         files.sort_unstable();
         let mut sources: Vec<Self> = Vec::with_capacity(files.len());
         for (id, path, stamp) in files {

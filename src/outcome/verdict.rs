@@ -233,7 +233,7 @@ impl Evidence<'_> {
             return self.build.succeeded || (silent && whole && self.exit_code == Some(0));
         }
         match tests.concluded {
-            true => !tests.unfinished && !(tests.piecemeal && may_hide_more),
+            true => !(tests.unfinished || tests.piecemeal && may_hide_more),
             // Maven and Gradle end on one line for the whole build.
             false => {
                 self.build.succeeded

@@ -1,11 +1,14 @@
 //! The SQLite store, `cb.db`: opening it safely beside other processes, and its migrations.
 
+mod checkpointer;
+
 use std::ops::Deref;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 
+pub use self::checkpointer::Checkpointer;
 use crate::error::{Error, IoContext, Result};
 use crate::platform;
 

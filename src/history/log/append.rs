@@ -20,7 +20,7 @@ use crate::fs::Lock;
 use crate::history::session::from_millis;
 use crate::history::{CB, History, Session};
 use crate::redact::Fingerprint;
-use crate::store::{Store, damaged};
+use crate::store::{Checkpointer, Store, damaged};
 
 /// Long enough for another process to read the largest session.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -47,6 +47,7 @@ pub struct Appender<'a> {
     thread: ThreadIndex,
     open: Option<Open>,
     sealer: Sealer,
+    checkpointer: Checkpointer<'a>,
     /// Secrets that were in no stored text.
     withheld_secrets: Vec<Fingerprint>,
     /// The numbers of the last event that was added, and of the last that was committed.
@@ -77,6 +78,7 @@ impl<'a> Appender<'a> {
             origin: origin.into(),
             open: None,
             sealer: Sealer::default(),
+            checkpointer: Checkpointer::new(&history.store),
             withheld_secrets: Vec::new(),
             added: count,
             committed: count,
@@ -275,10 +277,10 @@ impl<'a> Appender<'a> {
             self.sealer.submit(batch).map_err(cannot_pack)?;
         }
         if self.sealer.waiting() >= BATCHES_PER_COMMIT {
-            self.commit(|_| Ok(()))
-        } else {
-            Ok(())
+            self.commit(|_| Ok(()))?;
+            self.checkpointer.nudge()?;
         }
+        Ok(())
     }
 
     fn commit(&mut self, more: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {

@@ -3,7 +3,6 @@
 //! This is where an excluded path's contents stop: they are searched for secrets, and dropped.
 
 use std::borrow::Cow;
-use std::path::Path;
 
 use serde_json::{Map, Value};
 
@@ -224,9 +223,7 @@ impl Recorder<'_, '_> {
     }
 
     fn is_excluded(&self, path: &str) -> bool {
-        self.place
-            .exclusions
-            .covers(&self.cwd().join(Path::new(path)))
+        self.place.exclusions.covers_file(&self.cwd().join(path))
     }
 
     /// Finds the argument by which an unknown tool, such as an MCP server's, names an excluded path.

@@ -51,9 +51,9 @@ pub fn read(lines: &[Line], found: &mut Findings) {
             let listed = below.iter().take_while(|line| line.indent == 4);
             failed.extend(listed.map(|line| line.text));
             shown = None;
-        } else if text.starts_with("error: ") {
+        } else if let Some(error) = text.strip_prefix("error: ") {
             let endings = ["test failed", "doctest failed", "test run failed"];
-            found.broken |= starts_with_any(&text["error: ".len()..], &endings)
+            found.broken |= starts_with_any(error, &endings)
                 || text.ends_with(" target failed:")
                 || text.ends_with(" targets failed:");
         }

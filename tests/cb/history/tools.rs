@@ -137,3 +137,21 @@ fn saved_output_is_read_only_from_the_sessions_own_folder() {
     assert_has(&shown, &["the whole output"]);
     assert_lacks(&shown, &["a private line"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn an_excluded_file_is_withheld_also_when_it_is_read_through_a_link() {
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink(
+        sandbox.write(".env", "REGION=quartzland"),
+        sandbox.repo.join("settings"),
+    )
+    .unwrap();
+    Claude::new(&sandbox, "s1")
+        .user("Look")
+        .read("settings", "REGION=quartzland")
+        .read("cart.py", "total = 0");
+    let shown = sandbox.ok(&["export", "s1"]);
+    assert_has(&shown, &["total = 0"]);
+    assert_lacks(&shown, &["quartzland"]);
+}

@@ -13,6 +13,7 @@ mod ranking;
 mod redaction;
 mod repos;
 mod search;
+mod sessions;
 mod startup;
 mod table;
 mod timer;
@@ -58,6 +59,11 @@ const SUITES: &[Suite] = &[
         name: "caches",
         peers: &[&caches::PEER],
         run: caches::run,
+    },
+    Suite {
+        name: "sessions",
+        peers: &[],
+        run: sessions::run,
     },
     Suite {
         name: "repos",

@@ -38,8 +38,7 @@ struct Cursor {
 
 impl Reader for History {
     fn discover(&self, context: &Context) -> Vec<Source> {
-        let default = || Some(context.env.home()?.join(".codex"));
-        let Some(home) = context.env.path_var("CODEX_HOME").or_else(default) else {
+        let Some(home) = super::home(&context.env) else {
             return Vec::new();
         };
         let mut sources = Source::group(files::all(context, &home));

@@ -26,11 +26,8 @@ pub fn overrides(request: &Request<'_>) -> Route<Value> {
 }
 
 fn profile(request: &Request<'_>, name: &str) -> Route<Value> {
-    let env = &request.context.env;
-    let home = match env.path_var("CODEX_HOME") {
-        Some(home) => home,
-        None => env.require_home("CODEX_HOME")?.join(".codex"),
-    };
+    let home = crate::agents::codex::home(&request.context.env)
+        .ok_or_else(|| "there is no home folder with Codex's profiles".to_owned())?;
     let path = home.join(format!("{name}.config.toml"));
     match fs::if_exists(fs::read_text(&path, PROFILE_LIMIT)).or_cannot("read", &path)? {
         Some(text) => Ok(toml::from_str(&text)

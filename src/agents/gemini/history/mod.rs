@@ -26,11 +26,10 @@ pub struct History;
 
 impl Reader for History {
     fn discover(&self, context: &Context) -> Vec<Source> {
-        let default = || context.env.home().map(Path::to_owned);
-        let Some(home) = context.env.path_var("GEMINI_CLI_HOME").or_else(default) else {
+        let Some(home) = super::home(&context.env) else {
             return Vec::new();
         };
-        let home = home.join(".gemini");
+
         let folders: Vec<_> = entries(context, &home.join("tmp"))
             .map(|e| e.path())
             .collect();
