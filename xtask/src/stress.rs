@@ -1,7 +1,5 @@
 //! `cargo xtask stress`: the tests in `tests/cb/proof/stress`, at full size, against a release binary.
 
-use std::process::Command;
-
 use anyhow::{Result, ensure};
 
 use crate::workspace::{self, Binary};
@@ -36,8 +34,7 @@ pub fn run(args: Args) -> Result<()> {
         ("MESSAGES", 100),
         ("MUTANTS", args.mutants),
     ];
-    let status = Command::new(env!("CARGO"))
-        .current_dir(workspace::root())
+    let status = workspace::cargo()
         .args(["test", "--locked", "--test", "cb", "--", "--show-output"])
         .arg(format!("proof::stress::{}", args.only))
         .env("CB_STRESS_BINARY", args.binary.locate()?)

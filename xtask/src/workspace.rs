@@ -12,6 +12,20 @@ pub fn root() -> &'static Path {
         .expect("xtask lies in the workspace")
 }
 
+/// Prepares cargo in the checkout.
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(root());
+    // `cargo run` sets these for xtask. Build scripts that watch them would rebuild their crates.
+    for (name, _) in std::env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            cargo.env_remove(&name);
+        }
+    }
+    cargo
+}
+
 /// Which `cb` a task uses.
 #[derive(clap::Args)]
 pub struct Binary {
@@ -28,9 +42,8 @@ impl Binary {
                 .with_context(|| format!("cannot find {}", path.display()));
         }
         let target = root().join("target");
-        let mut build = Command::new(env!("CARGO"));
+        let mut build = cargo();
         build
-            .current_dir(root())
             .args(["build", "--release", "--locked", "--target-dir"])
             .arg(&target);
         ensure!(build.status()?.success(), "cannot build cb");
