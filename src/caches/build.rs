@@ -6,7 +6,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::failure::{Code, cannot};
-use super::manifest::{BuildConfig, Entry, MANIFEST_FILE, Manifest, Ranking, compact, pretty};
+use super::manifest::{
+    BuildConfig, Entry, MANIFEST_FILE, Manifest, ManifestFile, Ranking, compact, pretty,
+};
 use super::ranked::{self, Analysed, SECTIONS_FILE};
 use super::sources::{self, Source};
 use super::stored::{DOCUMENTS, confine};
@@ -27,7 +29,7 @@ pub fn build(
     target: &Path,
     ranking: Ranking,
     replace: bool,
-) -> Result<Manifest> {
+) -> Result<Manifest<'static>> {
     let sources = sources::find(context, sources, ranking)?;
     let target = confine(target)?.root().to_owned();
     is_occupied(&target, replace)?;
@@ -91,7 +93,8 @@ fn foreign_file(folder: &Path) -> io::Result<Option<PathBuf>> {
     };
     let documents = crate::fs::if_exists(names(&folder.join(DOCUMENTS)))?;
     // Many programs have a `manifest.json`.
-    let is_cache = documents.is_some() || Manifest::read(folder).is_ok();
+    let is_cache =
+        documents.is_some() || ManifestFile::read(folder).is_ok_and(|file| file.parse().is_ok());
     let is_ours = |name: &PathBuf| {
         let is_file = [MANIFEST_FILE, INDEX_FILE, SECTIONS_FILE]
             .map(Path::new)
@@ -110,7 +113,12 @@ fn foreign_file(folder: &Path) -> io::Result<Option<PathBuf>> {
     Ok(at_top.or(among_documents.map(|name| Path::new(DOCUMENTS).join(name))))
 }
 
-fn write(context: &Context, sources: &[Source], to: &Path, ranking: Ranking) -> Result<Manifest> {
+fn write(
+    context: &Context,
+    sources: &[Source],
+    to: &Path,
+    ranking: Ranking,
+) -> Result<Manifest<'static>> {
     fs::create_dir_all(to.join(DOCUMENTS)).map_err(cannot("create", to))?;
     let save = |name: &str, bytes: &[u8]| {
         let path = to.join(name);
@@ -135,7 +143,11 @@ fn write(context: &Context, sources: &[Source], to: &Path, ranking: Ranking) -> 
                 _ => format!("{DOCUMENTS}/{stem}-{count}.json"),
             };
             save(&file, json.as_bytes())?;
-            entries.push(Entry { id, version, file });
+            entries.push(Entry {
+                id: id.into(),
+                version: version.into(),
+                file: file.into(),
+            });
             if let Some((index, analysed)) = index.as_mut().zip(analysed) {
                 index.add(analysed);
             }

@@ -1,6 +1,7 @@
 //! `manifest.json`: a cache's documents and ranking, and the hash that stands for them all.
 
-use std::path::Path;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -22,12 +23,13 @@ pub enum Ranking {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Manifest {
+pub struct Manifest<'a> {
     pub cache_version: String,
     pub(super) build_config: BuildConfig,
     created_at: String,
     pub document_count: usize,
-    pub(super) documents: Vec<Entry>,
+    #[serde(borrow)]
+    pub(super) documents: Vec<Entry<'a>>,
 }
 
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,15 +57,42 @@ impl BuildConfig {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Entry {
-    pub id: String,
-    pub version: String,
-    pub file: String,
+pub(super) struct Entry<'a> {
+    #[serde(borrow)]
+    pub id: Cow<'a, str>,
+    #[serde(borrow)]
+    pub version: Cow<'a, str>,
+    #[serde(borrow)]
+    pub file: Cow<'a, str>,
 }
 
-impl Manifest {
+/// A manifest's bytes. What is parsed borrows from them, since every request reads it afresh.
+pub(super) struct ManifestFile {
+    path: PathBuf,
+    bytes: Vec<u8>,
+}
+
+impl ManifestFile {
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = super::stored::inside(&super::stored::confine(folder)?, MANIFEST_FILE)?;
+        let bytes = fs::read_bytes(&path, LARGEST_MANIFEST).map_err(unreadable(&path))?;
+        Ok(Self { path, bytes })
+    }
+
+    pub fn parse(&self) -> Result<Manifest<'_>> {
+        let mut manifest: Manifest<'_> = super::stored::parse(&self.path, &self.bytes)?;
+        manifest.documents.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(manifest)
+    }
+}
+
+impl<'a> Manifest<'a> {
     /// Describes documents that are in the order of their ids.
-    pub(super) fn new(build_config: BuildConfig, documents: Vec<Entry>, now: Timestamp) -> Self {
+    pub(super) fn new(
+        build_config: BuildConfig,
+        documents: Vec<Entry<'a>>,
+        now: Timestamp,
+    ) -> Self {
         Self {
             cache_version: cache_version(&build_config, &documents),
             build_config,
@@ -80,14 +109,6 @@ impl Manifest {
             Err(error) if Code::of(&error) == Code::CacheInvalid => Ok(false),
             found => Ok(found?.is_file()),
         }
-    }
-
-    pub(super) fn read(folder: &Path) -> Result<Self> {
-        let path = super::stored::inside(&super::stored::confine(folder)?, MANIFEST_FILE)?;
-        let bytes = fs::read_bytes(&path, LARGEST_MANIFEST).map_err(unreadable(&path))?;
-        let mut manifest: Self = super::stored::parse(&path, &bytes)?;
-        manifest.documents.sort_by(|a, b| a.id.cmp(&b.id));
-        Ok(manifest)
     }
 
     /// Checks that the manifest is whole and of a known kind, and returns that kind.
@@ -113,10 +134,10 @@ impl Manifest {
     }
 }
 
-fn cache_version(config: &BuildConfig, documents: &[Entry]) -> String {
+fn cache_version(config: &BuildConfig, documents: &[Entry<'_>]) -> String {
     let mut hasher = Sha256::new_with_prefix(compact(config));
     for entry in documents {
-        for part in [&entry.id, ":", &entry.version] {
+        for part in [&*entry.id, ":", &*entry.version] {
             hasher.update(part);
         }
     }

@@ -21,6 +21,7 @@ use serde::Serialize;
 pub use self::answer::Answer;
 pub use self::build::build;
 pub use self::failure::Code;
+use self::manifest::ManifestFile;
 pub use self::manifest::{Manifest, Ranking};
 pub use self::root::{Listing, ROOT_VARIABLE, Root};
 use self::stored::Cache;
@@ -38,7 +39,8 @@ pub fn parse_budget(text: &str) -> Result<u64> {
 
 /// Selects what best answers `query` within `budget` tokens, by the cache's own ranking.
 pub fn resolve(folder: &Path, query: &str, budget: u64, stop: Stop<'_>) -> Result<Answer> {
-    let cache = Cache::open(folder, Manifest::read(folder)?, stop)?;
+    let file = ManifestFile::read(folder)?;
+    let cache = Cache::open(folder, file.parse()?, stop)?;
     match cache.ranking {
         Ranking::Classic => classic::resolve(&cache, query, budget),
         Ranking::Ranked => ranked::resolve(&cache, query, budget),
@@ -65,7 +67,8 @@ pub enum Size {
 
 /// Verifies a whole cache. Damage is a finding and a warning, not an error.
 pub fn inspect(context: &Context, folder: &Path, size: Size, stop: Stop<'_>) -> Result<Inspection> {
-    let manifest = Manifest::read(folder)?;
+    let file = ManifestFile::read(folder)?;
+    let manifest = file.parse()?;
     let mut inspection = Inspection {
         cache_version: manifest.cache_version.clone(),
         document_count: manifest.document_count,
@@ -86,7 +89,7 @@ pub fn inspect(context: &Context, folder: &Path, size: Size, stop: Stop<'_>) -> 
     Ok(inspection)
 }
 
-fn verified<'a>(folder: &Path, manifest: Manifest, stop: Stop<'a>) -> Result<Cache<'a>> {
+fn verified<'a>(folder: &Path, manifest: Manifest<'a>, stop: Stop<'a>) -> Result<Cache<'a>> {
     let cache = Cache::open(folder, manifest, stop)?;
     cache.map_documents(|_| ())?;
     if cache.ranking == Ranking::Ranked {
@@ -107,11 +110,12 @@ pub struct Drift {
 
 /// Verifies a cache, and compares it with the sources as they are now.
 pub fn check(context: &Context, sources: &Path, folder: &Path) -> Result<Drift> {
+    let file = ManifestFile::read(folder)?;
     let Cache {
         manifest, ranking, ..
-    } = verified(folder, Manifest::read(folder)?, &|| false)?;
+    } = verified(folder, file.parse()?, &|| false)?;
     let mut cached: BTreeMap<_, _> = (manifest.documents.into_iter())
-        .map(|entry| (entry.id, entry.version))
+        .map(|entry| (entry.id.into_owned(), entry.version.into_owned()))
         .collect();
     let sources = sources::find(context, sources, ranking)?;
     let versions = parallel::map(&sources, |file| file.read().map(|read| read.version));

@@ -3,7 +3,6 @@
 use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashSet;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Stop;
@@ -28,14 +27,14 @@ pub(super) struct Document {
 }
 
 pub(super) struct Cache<'a> {
-    pub manifest: Manifest,
+    pub manifest: Manifest<'a>,
     pub ranking: Ranking,
     pub folder: Confined,
     stop: Stop<'a>,
 }
 
 impl<'a> Cache<'a> {
-    pub fn open(folder: &Path, manifest: Manifest, stop: Stop<'a>) -> Result<Self> {
+    pub fn open(folder: &Path, manifest: Manifest<'a>, stop: Stop<'a>) -> Result<Self> {
         Ok(Self {
             ranking: manifest.validate()?,
             manifest,
@@ -52,11 +51,11 @@ impl<'a> Cache<'a> {
         }
     }
 
-    pub fn document(&self, entry: &Entry) -> Result<Document> {
+    pub fn document(&self, entry: &Entry<'_>) -> Result<Document> {
         self.document_at(&inside(&self.folder, &entry.file)?, entry)
     }
 
-    fn document_at(&self, path: &Path, entry: &Entry) -> Result<Document> {
+    fn document_at(&self, path: &Path, entry: &Entry<'_>) -> Result<Document> {
         self.carry_on()?;
         let bytes = fs::read_bytes(path, LARGEST_FILE).map_err(unreadable(path))?;
         let document: Document = parse(path, &bytes)?;
@@ -73,8 +72,8 @@ impl<'a> Cache<'a> {
     /// Reads every document, holding one at a time on each thread.
     pub fn map_documents<T: Send>(&self, work: impl Fn(Document) -> T + Sync) -> Result<Vec<T>> {
         let plain = self.plain_files();
-        let read = |entry: &Entry| match plain.contains(&entry.file) {
-            true => (self.document_at(&self.folder.root().join(&entry.file), entry)).map(&work),
+        let read = |entry: &Entry<'_>| match plain.contains(&*entry.file) {
+            true => (self.document_at(&self.folder.root().join(&*entry.file), entry)).map(&work),
             false => self.document(entry).map(&work),
         };
         (parallel::map(&self.manifest.documents, read).into_iter()).collect()
@@ -111,7 +110,7 @@ pub(super) fn inside(folder: &Confined, file: &str) -> Result<PathBuf> {
     })
 }
 
-pub(super) fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
+pub(super) fn parse<'a, T: Deserialize<'a>>(path: &Path, bytes: &'a [u8]) -> Result<T> {
     let fault = |why: &dyn std::fmt::Display| damaged(format_args!("{}: {why}", path.display()));
     let text = simdutf8::basic::from_utf8(bytes).map_err(|error| fault(&error))?;
     // serde's own message can quote content, which inspecting must not reveal.
@@ -122,9 +121,9 @@ pub(super) fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T>
 }
 
 /// Sums the document files that are there.
-pub(super) fn size_of_documents(folder: &Path, manifest: &Manifest) -> Result<u64> {
+pub(super) fn size_of_documents(folder: &Path, manifest: &Manifest<'_>) -> Result<u64> {
     let folder = confine(folder)?;
-    let size = |entry: &Entry| Some(inside(&folder, &entry.file).ok()?.metadata().ok()?.len());
+    let size = |entry: &Entry<'_>| Some(inside(&folder, &entry.file).ok()?.metadata().ok()?.len());
     Ok(manifest.documents.iter().filter_map(size).sum())
 }
 

@@ -47,9 +47,11 @@ fn print_events(log: &Log<'_>, range: RangeInclusive<u64>, console: &Console) ->
     if console.json {
         return console.print_array(entries.map(|entry| Ok(log.redactor().compact_json(&entry?))));
     }
-    entries
-        .into_iter()
-        .try_for_each(|entry| console.print(&safe!("{}\n", entry?.render())))
+    console.stream(|output| {
+        entries
+            .into_iter()
+            .try_for_each(|entry| output(&entry?.render()).and_then(|()| output("\n")))
+    })
 }
 
 fn print_session(history: &History<'_>, log: &Log<'_>, console: &Console) -> Result<()> {

@@ -27,7 +27,13 @@ pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, reason));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    // Stopping at the known length spares a read. The system's own files give theirs as 0.
+    let length = if metadata.len() == 0 {
+        limit
+    } else {
+        metadata.len()
+    };
+    File::open(path)?.take(length).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
@@ -107,7 +113,10 @@ fn replace(path: &Path, bytes: &[u8], audience: Audience, is_durable: bool) -> R
         if is_durable {
             file.as_file().sync_data()?;
         }
-        file.persist(&target)?;
+        // ext4 writes a file out at once when it is renamed over another, but not when they trade places.
+        if is_durable || !target.is_file() || !platform::exchange(file.path(), &target) {
+            file.persist(&target)?;
+        }
         Ok(())
     };
     write().or_cannot("write", path)

@@ -134,12 +134,11 @@ impl Item {
 /// Renders a line and its quotation, cut to `limit`, in at most `room` tokens.
 pub fn bullet(line: &Redacted, quotation: &Redacted, limit: usize, room: usize) -> Option<Fitted> {
     fit(quotation, limit, room, budget::shorten, |quotation| {
-        let lines = view::quote(quotation);
-        let indented = Redacted::join(
-            lines.parts(str::lines).map(|line| safe!("  {}\n", line)),
-            "",
-        );
-        safe!("- {}\n{}", line, indented)
+        safe!(
+            "- {}\n{}",
+            line,
+            view::quote(quotation).prefixed("  ", str::lines)
+        )
     })
 }
 

@@ -88,15 +88,23 @@ impl Entry {
 
 /// Puts `> ` before every line, and ends the last one.
 pub fn quote(text: &Redacted) -> Redacted {
-    let mut quoted = Redacted::default();
-    for line in text.parts(|text| {
+    // Searching for one character is many times faster, and the other line ends are rare.
+    if text.is_ascii()
+        || !['\u{85}', '\u{2028}', '\u{2029}']
+            .iter()
+            .any(|end| text.contains(*end))
+    {
+        return text.prefixed("> ", |text| {
+            let (text, mut next) = (text.trim_end(), 0);
+            let ends = memchr::memchr_iter(b'\n', text.as_bytes())
+                .chain((!text.is_empty()).then_some(text.len()));
+            ends.map(move |end| &text[std::mem::replace(&mut next, end + 1)..end])
+        });
+    }
+    text.prefixed("> ", |text| {
         text.trim_end()
             .split_terminator(['\n', '\u{85}', '\u{2028}', '\u{2029}'])
-    }) {
-        quoted.push(if line.is_empty() { ">" } else { "> " });
-        quoted.push_line(line);
-    }
-    quoted
+    })
 }
 
 /// Puts a text in a code fence that nothing in it can close.

@@ -68,11 +68,37 @@ impl Redacted {
 
     /// Returns a part that was borrowed from this text, such as `text.part(text.trim())`.
     pub fn part(&self, part: &str) -> Self {
+        Self(self.own(part).to_owned())
+    }
+
+    /// Takes a part anew from this text, so that nothing from elsewhere can pass for one.
+    fn own(&self, part: &str) -> &str {
         if part.is_empty() {
-            return Self::default();
+            return "";
         }
         let start = part.as_ptr().addr().wrapping_sub(self.0.as_ptr().addr());
-        self.slice(start..start + part.len())
+        &self.0[start..start + part.len()]
+    }
+
+    /// Puts `prefix` before each of the lines that `select` picks, and a newline after. An empty line gets no space.
+    pub fn prefixed<'a, I: Iterator<Item = &'a str>>(
+        &'a self,
+        prefix: &'static str,
+        select: impl FnOnce(&'a str) -> I,
+    ) -> Self {
+        let mut text = String::with_capacity(self.len() + self.len() / 8);
+        for line in select(&self.0).map(|line| self.own(line)) {
+            text.extend([
+                if line.is_empty() {
+                    prefix.trim_end()
+                } else {
+                    prefix
+                },
+                line,
+                "\n",
+            ]);
+        }
+        Self(text)
     }
 
     pub fn replace(&self, from: &str, to: &'static str) -> Self {

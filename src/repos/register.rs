@@ -143,8 +143,9 @@ pub fn register(here: &Here, registration: &Registration) -> Result<Repo> {
     let repo = ecosystem
         .registry()?
         .repos
-        .into_iter()
-        .find(|repo| repo.name == *name);
+        .iter()
+        .find(|repo| repo.name == *name)
+        .cloned();
     let repo = repo.ok_or_else(|| {
         Error::new(
             format!("another program removed \"{name}\""),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use serde::de::{MapAccess, Visitor};
@@ -58,11 +59,19 @@ impl<'a> Ecosystem<'a> {
         self.root.join("cb").join(kind).join(name)
     }
 
-    pub fn registry(&self) -> Result<Registry> {
-        match json::read(&self.registry_file())? {
-            Some(text) => self.parse(&text),
-            None => Ok(Registry::default()),
+    pub fn registry(&self) -> Result<Arc<Registry>> {
+        // A server reads the file on every call, and parses it only when its text has changed.
+        static LAST: Mutex<Option<(String, Arc<Registry>)>> = Mutex::new(None);
+        let Some(text) = json::read(&self.registry_file())? else {
+            return Ok(Arc::default());
+        };
+        let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, registry)) = last.as_ref().filter(|(known, _)| *known == text) {
+            return Ok(Arc::clone(registry));
         }
+        let registry = Arc::new(self.parse(&text)?);
+        *last = Some((text, Arc::clone(&registry)));
+        Ok(registry)
     }
 
     fn parse(&self, text: &str) -> Result<Registry> {
@@ -130,7 +139,7 @@ pub struct Registry {
 }
 
 impl Registry {
-    pub fn read(env: &Env) -> Result<Self> {
+    pub fn read(env: &Env) -> Result<Arc<Self>> {
         Ecosystem::locate(env)?.registry()
     }
 
@@ -166,7 +175,7 @@ pub(super) fn names<'a>(repos: impl IntoIterator<Item = &'a Repo>) -> String {
     }
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Repo {
     #[serde(skip)]
@@ -189,7 +198,7 @@ pub struct Repo {
 }
 
 /// The version of another repo's contract that a repo last read.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Pin {
     pub version: String,

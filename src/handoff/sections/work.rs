@@ -167,8 +167,15 @@ fn next_action(material: &Material<'_>) -> Redacted {
                 view::counted(count - 1, "other failure", "other failures")
             ),
         };
+        let is_outdated = digest.files.edited.values().any(|file| file.last > run.at);
+        let verb = if is_outdated {
+            "check whether the later edits fixed"
+        } else {
+            "fix"
+        };
         steps.push(safe!(
-            "fix {}{} (#{})",
+            "{} {}{} (#{})",
+            verb,
             code(&material.mask(target)),
             others,
             run.at.number

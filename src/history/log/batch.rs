@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use zstd::bulk::{Compressor, Decompressor};
+use zstd::zstd_safe::CParameter;
 
 use crate::error::Result;
 use crate::event::{Event, Origin, Payload, Sensitivity};
@@ -39,6 +40,14 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+pub enum Haste {
+    #[default]
+    Unhurried,
+    /// A quarter faster, and a tenth larger.
+    Hurried,
+}
+
 /// A batch that is being filled.
 #[derive(Debug)]
 pub struct Open {
@@ -51,6 +60,7 @@ pub struct Open {
     pub secrets: Vec<Fingerprint>,
     /// The bytes that its events take as JSON.
     pub events_size: usize,
+    pub haste: Haste,
 }
 
 /// A batch that is ready to be written.
@@ -77,6 +87,7 @@ impl Open {
             voided: Vec::new(),
             secrets: Vec::new(),
             events_size: 0,
+            haste: Haste::default(),
         }
     }
 
@@ -109,7 +120,7 @@ impl Open {
             count: self.events.len() as u64,
             origin: self.origin,
             events: pack(&serde_json::to_vec(&self.events)?)?,
-            bodies: pack(self.bodies.as_bytes())?,
+            bodies: pack_with(self.bodies.as_bytes(), self.haste)?,
             ledger: self.ledger,
             voided: self.voided,
             secrets: self.secrets,
@@ -118,10 +129,22 @@ impl Open {
 }
 
 pub fn pack(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    pack_with(bytes, Haste::default())
+}
+
+fn pack_with(bytes: &[u8], haste: Haste) -> io::Result<Vec<u8>> {
     thread_local!(static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default());
     COMPRESSOR.with_borrow_mut(|compressor| {
         compressor.set_compression_level(1)?;
         compressor.include_checksum(true)?;
+        // 0 is the level's own choice. Lower levels write so much more that they gain nothing.
+        let (table_bits, shortest_match) = if haste == Haste::Hurried {
+            (11, 7)
+        } else {
+            (0, 0)
+        };
+        compressor.set_parameter(CParameter::HashLog(table_bits))?;
+        compressor.set_parameter(CParameter::MinMatch(shortest_match))?;
         let mut packed = compressor.compress(bytes)?;
         packed.shrink_to_fit();
         Ok(packed)

@@ -5,12 +5,14 @@ use std::io;
 use std::sync::mpsc::{self, Receiver, SyncSender, TrySendError};
 use std::sync::{Arc, Mutex};
 
-use super::batch::{Open, Sealed};
+use super::batch::{Haste, Open, Sealed};
 use crate::parallel;
 
 /// Most sessions are done before threads would have paid for themselves.
 const SEALED_IN_PLACE: usize = 4;
-const QUEUE_LENGTH: usize = 8;
+/// A session with more batches than this takes long enough to read that the wait is felt.
+const UNHURRIED: usize = 16;
+const QUEUE_LENGTH: usize = 16;
 
 #[derive(Default)]
 pub struct Sealer {
@@ -21,8 +23,11 @@ pub struct Sealer {
 }
 
 impl Sealer {
-    pub fn submit(&mut self, batch: Open) -> io::Result<()> {
+    pub fn submit(&mut self, mut batch: Open) -> io::Result<()> {
         self.submitted += 1;
+        if self.submitted > UNHURRIED {
+            batch.haste = Haste::Hurried;
+        }
         if self.submitted == SEALED_IN_PLACE + 1 && parallel::threads() > 1 {
             self.workers = Some(start_workers());
         }

@@ -95,16 +95,21 @@ impl Exclusions {
                 Some(Section::Diff(path)) if is_diff_line(line) => Some(path),
                 Some(Section::Hits(path)) if is_numbered(line) => Some(path),
                 Some(Section::Banner(path)) => Some(path),
+                // Most lines name nothing that is excluded, and one look rules out all their pieces.
+                _ if !has_hits || !self.may_name(line) => {
+                    section = None;
+                    None
+                }
                 _ => {
                     let heading = line
                         .strip_prefix("File: ")
                         .unwrap_or(line)
                         .trim_end_matches(':');
                     section = Some(heading)
-                        .filter(|_| has_hits && is_numbered(next) && !heading.contains(' '))
+                        .filter(|_| is_numbered(next) && !heading.contains(' '))
                         .filter(covered)
                         .map(Section::Hits);
-                    hit_paths(line).take_while(|_| has_hits).find(covered)
+                    hit_paths(line).find(covered)
                 }
             };
             match path {

@@ -51,7 +51,10 @@ fn only_the_latest_outcome_of_each_check_counts() {
     claude.edit("cart.py", "a", "b");
     assert_has(
         &sandbox.handoff(&[]),
-        &["1 file changed since, so run it again: `cart.py`"],
+        &[
+            "1 file changed since, so run it again: `cart.py`",
+            "check whether the later edits fixed",
+        ],
     );
 
     claude.shell("pytest", 0, "9 passed in 0.05s").say("Fixed.");

@@ -25,6 +25,8 @@ impl Sandbox {
         reason = "it creates folders and runs git"
     )]
     pub fn new() -> Self {
+        #[cfg(unix)]
+        stop_ignoring_signals();
         let folder = tempfile::tempdir().unwrap();
         let root = dunce::canonicalize(folder.path()).unwrap();
         let sandbox = Self {
@@ -163,6 +165,23 @@ impl Sandbox {
         Finished::of(self.command("install").arg("-m755").arg(draft).arg(&path)).ok();
         path
     }
+}
+
+/// A run in the background or under `nohup` ignores signals, and its children would too. They do not
+/// inherit a handler, so one that acts as the default gives them the default.
+#[cfg(unix)]
+fn stop_ignoring_signals() {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT};
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {
+        for signal in [SIGHUP, SIGINT, SIGQUIT] {
+            signal_hook::flag::register_conditional_default(
+                signal,
+                std::sync::Arc::new(true.into()),
+            )
+            .unwrap();
+        }
+    });
 }
 
 #[derive(Debug)]
