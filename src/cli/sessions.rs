@@ -72,8 +72,7 @@ impl Args {
         };
         let history = History::open(context)?;
         history.warn_of_problems(scope)?;
-        let mut sessions = history.sessions(scope, agent)?;
-        sessions.truncate(self.limit.unwrap_or(usize::MAX));
+        let sessions = history.newest(scope, agent, self.limit)?;
         let redactor = context.redactor();
         if console.json {
             console

@@ -48,9 +48,10 @@ fn print_events(log: &Log<'_>, range: RangeInclusive<u64>, console: &Console) ->
         return console.print_array(entries.map(|entry| Ok(log.redactor().compact_json(&entry?))));
     }
     console.stream(|output| {
-        entries
-            .into_iter()
-            .try_for_each(|entry| output(&entry?.render()).and_then(|()| output("\n")))
+        entries.into_iter().try_for_each(|entry| {
+            entry?.pieces().iter().try_for_each(|piece| output(piece))?;
+            output("\n")
+        })
     })
 }
 

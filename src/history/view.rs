@@ -34,7 +34,7 @@ impl Entry {
             log.body(event)?
         };
         Ok(Self {
-            body: redactor.text(&body),
+            body: redactor.owned(body),
             ..Self::without_body(event, redactor)
         })
     }
@@ -77,12 +77,16 @@ impl Entry {
 
     /// Renders the entry with its text quoted, so that nothing in it can pose as another entry.
     pub fn render(&self) -> Redacted {
-        safe!(
-            "{}\n{}{}",
-            self.heading(),
+        Redacted::join(self.pieces(), "")
+    }
+
+    /// Returns what [`Entry::render`] joins, for a caller that streams it.
+    pub fn pieces(&self) -> [Redacted; 3] {
+        [
+            safe!("{}\n", self.heading()),
             quote(&self.text),
-            quote(&self.body)
-        )
+            quote(&self.body),
+        ]
     }
 }
 

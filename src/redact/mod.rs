@@ -72,6 +72,14 @@ impl Redactor {
         Redacted(self.masked(text).into_owned())
     }
 
+    /// Like [`Redactor::text`], without copying a text that needs no change.
+    pub fn owned(&self, text: String) -> Redacted {
+        match self.masked(&text) {
+            Cow::Borrowed(same) if same.len() == text.len() => Redacted(text),
+            changed => Redacted(changed.into_owned()),
+        }
+    }
+
     pub fn path(&self, path: &Path) -> Redacted {
         self.text(&path.to_string_lossy())
     }

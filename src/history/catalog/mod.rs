@@ -26,11 +26,28 @@ const NAMED_PROBLEMS: usize = 3;
 impl History<'_> {
     /// Lists sessions, newest first. With `agent`, only those in which it took part.
     pub fn sessions(&self, scope: Scope, agent: Option<&str>) -> Result<Vec<Session>> {
+        self.newest(scope, agent, None)
+    }
+
+    /// Like [`History::sessions`], without loading those past `limit`.
+    pub fn newest(
+        &self,
+        scope: Scope,
+        agent: Option<&str>,
+        limit: Option<usize>,
+    ) -> Result<Vec<Session>> {
         let involved =
             "(?2 IS NULL OR agent = ?2 OR key IN (SELECT session FROM links WHERE agent = ?2))";
+        let (wanted, project) = (format!("{IN_SCOPE} AND {involved}"), self.project_in(scope));
+        let Some(limit) = limit else {
+            return self.select(&wanted, params![project, agent]);
+        };
+        let first = format!(
+            "key IN (SELECT key FROM sessions WHERE {wanted} ORDER BY updated_at DESC, id LIMIT ?3)"
+        );
         self.select(
-            &format!("{IN_SCOPE} AND {involved}"),
-            params![self.project_in(scope), agent],
+            &first,
+            params![project, agent, i64::try_from(limit).unwrap_or(i64::MAX)],
         )
     }
 
