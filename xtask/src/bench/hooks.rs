@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -13,9 +12,9 @@ use super::timer::{repeat, time};
 use crate::workspace::isolated;
 
 const PROJECTS: usize = 40;
-const MOST: Duration = Duration::from_millis(9);
 
-pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
+/// `node` is how long the minimal Node server took to start, which is the baseline.
+pub fn run(bench: &Bench, table: &mut Table, node: Option<Figure>) -> Result<()> {
     for sessions in [20, 2_000] {
         let scratch = bench.scratch()?;
         let home = scratch.path();
@@ -42,9 +41,9 @@ pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
             table.add(
                 &work,
                 Figure::Time(sample.wall),
-                "",
-                None,
-                Target::AtMost(Figure::Time(MOST)),
+                super::startup::BASELINE,
+                node,
+                Target::Ratio(5.0),
             );
         }
         // A hook that fails is silent too.

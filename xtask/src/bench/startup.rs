@@ -12,6 +12,8 @@ use super::table::{Figure, Table, Target};
 use super::timer::median;
 use crate::workspace::isolated;
 
+pub const BASELINE: &str = "a minimal Node server";
+
 /// The least that a server in Node can do: it loads no SDK, and has one tool.
 const NODE_SERVER: &str = r#"
 const results = {
@@ -36,11 +38,12 @@ pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
     let theirs = node
         .as_mut()
         .map(|node| until_listed(bench, node.args(["-e", NODE_SERVER])));
+    let theirs = theirs.transpose()?.map(Figure::Time);
     table.add(
         "`mcp`, from start to `tools/list`",
         Figure::Time(until_listed(bench, &mut cb)?),
-        "a minimal Node server",
-        theirs.transpose()?.map(Figure::Time),
+        BASELINE,
+        theirs,
         Target::Ratio(5.0),
     );
 
@@ -69,7 +72,7 @@ pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
     let call = Figure::Time(median(calls.collect::<Result<Vec<_>>>()?));
     let most = Target::AtMost(Figure::Time(Duration::from_micros(100)));
     table.add("A tool call with nothing to do", call, "", None, most);
-    super::hooks::run(bench, table)
+    super::hooks::run(bench, table, theirs)
 }
 
 fn until_listed(bench: &Bench, command: &mut Command) -> Result<Duration> {
