@@ -99,7 +99,7 @@ fn a_custom_folder_is_recorded_so_that_others_find_its_contracts() {
 fn a_write_to_a_shared_contracts_folder_is_one_change_by_its_author() {
     let world = World::new();
     let [api, jobs, web] = ["api", "jobs", "web"].map(|name| {
-        let server = world.serve_with(name, &[("CONTRACTS_ROOT", "../shared".into())]);
+        let server = world.serve_with(name, &[("CONTRACTS_ROOT", "../common".into())]);
         world.register(&server, name);
         server
     });
