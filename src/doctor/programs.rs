@@ -2,18 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::time::Duration;
 
 use super::{AgentReport, Area, Finding};
 use crate::agents::integration::Route;
 use crate::agents::{Agent, launch};
 use crate::context::Context;
-use crate::process::{self, Ending, Limits};
-
-const LIMITS: Limits = Limits {
-    time: Duration::from_secs(30),
-    bytes: 1 << 20,
-};
+use crate::process;
 
 pub fn check_agent(context: &Context, agent: &Agent) -> (AgentReport, Option<Finding>) {
     let (name, title) = (agent.name, agent.title);
@@ -102,20 +96,8 @@ pub fn check_path(context: &Context, own: &Path, findings: &mut Vec<Finding>) {
 fn output(context: &Context, program: &Path, arguments: &[&str]) -> Result<String, String> {
     let mut command = process::command(&context.env, program);
     command.args(arguments);
-    let line = format!("`{} {}`", program.display(), arguments.join(" "));
-    let printed = process::capture(command, LIMITS)
-        .map_err(|error| format!("{line} could not be run: {error}"))?;
-    if matches!(printed.ending, Ending::TimedOut) {
-        return Err(format!(
-            "{line} gave no answer in {} seconds",
-            LIMITS.time.as_secs()
-        ));
-    }
-    if !printed.succeeded() {
-        return Err(format!("{line} failed"));
-    }
-    let text = [printed.stdout, printed.stderr].concat();
-    Ok(anstream::adapter::strip_str(&String::from_utf8_lossy(&text)).to_string())
+    let line = format!("{} {}", program.display(), arguments.join(" "));
+    launch::answer_of(command, &line)
 }
 
 fn version_in(printed: &str) -> Option<String> {

@@ -1,11 +1,12 @@
 //! Confirms a route from the agent's own `--help`, so that a new version needs no change here.
 
+use std::process::Command;
 use std::time::Duration;
 
 use super::{Program, Route};
 use crate::error::IoContext;
 use crate::fs::{self, Audience};
-use crate::process::{self, Limits};
+use crate::process::{self, Ending, Limits};
 
 const LIMITS: Limits = Limits {
     time: Duration::from_secs(30),
@@ -40,20 +41,31 @@ impl Program<'_> {
 
         let mut command = self.command();
         command.args(subcommand).arg("--help");
-        let printed = process::capture(command, LIMITS)
-            .map_err(|error| format!("`{line}` could not be run: {error}"))?;
-        if !printed.succeeded() {
-            return Err(format!("`{line}` failed, so `{first}` cannot be confirmed").into());
-        }
-        // OpenCode prints its help to stderr.
-        let help = [printed.stdout, printed.stderr].concat();
-        let help = anstream::adapter::strip_str(&String::from_utf8_lossy(&help)).to_string();
+        let help = answer_of(command, &line)
+            .map_err(|problem| format!("{problem}, so `{first}` cannot be confirmed"))?;
         fs::write_atomic(&kept, (heading + &help).as_bytes(), Audience::Owner)?;
         match missing(&help, words) {
             Some(word) => Err(format!("`{line}` does not list `{word}`").into()),
             None => Ok(()),
         }
     }
+}
+
+/// Runs a command that only describes its program, and returns what it printed as plain text.
+/// `line` names it in the error.
+pub fn answer_of(command: Command, line: &str) -> Result<String, String> {
+    let printed = process::capture(command, LIMITS)
+        .map_err(|error| format!("`{line}` could not be run: {error}"))?;
+    if matches!(printed.ending, Ending::TimedOut) {
+        let seconds = LIMITS.time.as_secs();
+        return Err(format!("`{line}` gave no answer in {seconds} seconds"));
+    }
+    if !printed.succeeded() {
+        return Err(format!("`{line}` failed"));
+    }
+    // OpenCode prints its help to stderr.
+    let text = [printed.stdout, printed.stderr].concat();
+    Ok(anstream::adapter::strip_str(&String::from_utf8_lossy(&text)).to_string())
 }
 
 /// Returns the first of `words` that an agent's help does not list.

@@ -14,7 +14,7 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempPath;
 
-pub use self::help::missing;
+pub use self::help::{answer_of, missing};
 pub(super) use self::mentions::{add_backslashes, escape_mentions};
 use super::Agent;
 use crate::context::Context;

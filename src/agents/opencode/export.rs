@@ -83,10 +83,7 @@ pub struct Listed {
 
 impl Listed {
     pub fn updated_at(&self) -> Option<Timestamp> {
-        self.updated
-            .as_i64()
-            .and_then(|millis| Timestamp::from_millisecond(millis).ok())
-            .or_else(|| self.updated.as_str()?.parse().ok())
+        history::time_in(&self.updated)
     }
 }
 

@@ -9,6 +9,7 @@ mod tools;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+pub(super) use self::conversation::time_in;
 pub use self::export::read_export;
 use crate::agents::{Extent, Reader, Sink, Source, entries};
 use crate::context::Context;
