@@ -42,7 +42,7 @@ pub static CLIENT: Client = Client {
         uses_powershell: true,
         switch: Some((&["hooksConfig", "enabled"], false)),
         approval: None,
-        compaction_mark: Some("Got it. Thanks for the additional context!"),
+        compaction_mark: Some(super::ACKNOWLEDGEMENT),
         expands_mentions: true,
     }),
     has_skills: true,

@@ -9,6 +9,9 @@ use std::path::PathBuf;
 use super::Agent;
 use crate::env::Env;
 
+/// The reply that Gemini CLI puts after a compaction's summary, which has no other mark.
+const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
+
 pub static AGENT: Agent = Agent {
     name: "gemini",
     aliases: &["gemini-cli"],

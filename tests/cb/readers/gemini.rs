@@ -354,3 +354,13 @@ fn an_interrupt_is_neither_an_error_nor_a_reply() {
         ["user: Wait", "interrupted: The user interrupted the turn."]
     );
 }
+
+#[test]
+fn a_report_that_opens_like_a_system_message_is_the_users() {
+    let events = read(&[
+        user("u1", &["System: Ubuntu 24.04. The build fails."]),
+        user("u2", &["System: Potential loop detected. Details: none"]),
+    ]);
+    assert_eq!(events.len(), 1);
+    assert_has(&events[0], &["Ubuntu"]);
+}

@@ -7,13 +7,11 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::text::{self, Parts, Said};
 use super::tools::Call;
+use crate::agents::gemini::ACKNOWLEDGEMENT;
 use crate::agents::jsonl::Format;
 use crate::agents::shapes::{failure, interruption, said, shell};
 use crate::agents::{Fact, Output, Record, Sink, Skipped, parse_time};
 use crate::event::{Channel, Payload, StopReason};
-
-/// The reply that Gemini CLI puts after a compaction's summary, which has no other mark.
-const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
 
 /// What Gemini CLI writes in the model's name to close a turn that was cut off.
 const INTERRUPTED: &str = "[The previous response was interrupted";

@@ -9,7 +9,7 @@ use crate::agents::{Content, envelope};
 pub const SNAPSHOT: &str = "<state_snapshot>";
 const REFERENCED_FILES: &str = "--- Content from referenced files ---";
 
-const INJECTED: [&str; 10] = [
+const INJECTED: [&str; 11] = [
     "<session_context>",
     "<loaded_context>",
     "<hook_context>",
@@ -18,7 +18,8 @@ const INJECTED: [&str; 10] = [
     "This is the Gemini CLI. We are setting up the context",
     "Here is the user's editor context",
     "Here is a summary of changes in the user's editor context",
-    "System: ",
+    "System: Please continue",
+    "System: Potential loop detected",
     "[System: ",
 ];
 
