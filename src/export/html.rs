@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::{Export, Output};
+use super::{Export, Output, in_time};
 use crate::error::{Error, Result};
 use crate::event::{FileChange, Payload};
 use crate::history::view::{self, Entry};
@@ -87,7 +87,7 @@ pub(super) fn write(export: &Export<'_>, output: Output<'_>) -> Result<()> {
         }
         .render(),
     )?)?;
-    for event in export.events() {
+    for event in export.shared(in_time(export.log)?) {
         let event = event?;
         let is_bookkeeping = matches!(
             event.payload,

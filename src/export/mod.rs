@@ -1,7 +1,9 @@
 //! A whole session as one document: Markdown, JSON or a web page. Each is written an event at a time.
 
 mod html;
+mod order;
 
+pub use self::order::in_time;
 use crate::error::Result;
 use crate::event::{Event, Payload, Sensitivity};
 use crate::history::exchange::wire::{self, Form};
@@ -53,13 +55,13 @@ struct Export<'a> {
 }
 
 impl Export<'_> {
-    fn events(&self) -> impl Iterator<Item = Result<Event>> {
-        self.log.events(1).filter(|event| {
-            !self.redacted
-                || !event
-                    .as_ref()
-                    .is_ok_and(|event| event.sensitivity == Sensitivity::Excluded)
-        })
+    /// Leaves out what a redacted export may not hold.
+    fn shared(
+        &self,
+        events: impl Iterator<Item = Result<Event>>,
+    ) -> impl Iterator<Item = Result<Event>> {
+        let is_excluded = |event: &Event| event.sensitivity == Sensitivity::Excluded;
+        events.filter(move |event| !(self.redacted && event.as_ref().is_ok_and(is_excluded)))
     }
 
     /// Names the session: a label and a value for each fact.
@@ -102,7 +104,7 @@ impl Export<'_> {
             Redacted::join(facts, "")
         ))?;
         let mut handoff = None;
-        for event in self.events() {
+        for event in self.shared(in_time(self.log)?) {
             let event = event?;
             let entry = Entry::of(self.log, &event, self.redactor)?;
             let void = if self.log.is_live(event.number) {
@@ -167,7 +169,8 @@ impl Export<'_> {
         output(&header[..header.len() - 1])?;
         output(",\n\"events\":[")?;
         let (mut separator, mut handoff) = ("\n", None);
-        for event in self.events() {
+        // An import replays these, so they keep the log's own order.
+        for event in self.shared(self.log.events(1)) {
             let event = event?;
             output(std::mem::replace(&mut separator, ",\n"))?;
             output(&if self.redacted {

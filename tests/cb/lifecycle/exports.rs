@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{password, varied_session};
+use crate::support::claude::Claude;
 use crate::support::{Sandbox, assert_has, assert_lacks};
 
 #[test]
@@ -121,4 +122,36 @@ fn the_page_keeps_markup_as_text_and_folds_output() {
             "https://",
         ],
     );
+}
+
+#[test]
+fn each_subagents_work_stands_whole_where_it_began() {
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(&sandbox, "s1");
+    claude.user("step-1");
+    let (mut one, mut other) = (
+        claude.subagent(&sandbox, "a"),
+        claude.subagent(&sandbox, "b"),
+    );
+    one.user("step-2").at("2026-03-01T09:05:00Z").say("step-3");
+    other
+        .at("2026-03-01T09:01:00Z")
+        .user("step-4")
+        .say("step-5");
+    claude.at("2026-03-01T09:10:00Z").say("step-6");
+    one.at("2026-03-01T09:15:00Z").user("step-7");
+    // The clock was set back.
+    claude
+        .at("2026-03-01T09:20:00Z")
+        .say("step-8")
+        .at("2026-03-01T08:00:00Z")
+        .say("step-9");
+    for line in ["export s1", "export s1 --format html"] {
+        let output = sandbox.ok(&line.split(' ').collect::<Vec<_>>());
+        let places = (1..=9).map(|step| output.rfind(&format!("step-{step}")).unwrap());
+        assert!(places.is_sorted(), "{output}");
+    }
+    let export = sandbox.json(&["export", "s1", "--format", "json"]);
+    let events = export["events"].as_array().unwrap();
+    assert!(events.is_sorted_by_key(|event| event["sequence"].as_u64()));
 }
