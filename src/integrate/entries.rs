@@ -68,6 +68,20 @@ impl Editor<'_> {
         Ok(())
     }
 
+    /// Returns the options by which the listed server finds its data and settings.
+    pub fn server_options(&self, name: &str) -> Vec<String> {
+        let entry = self.document.get(&[self.client.server.table, name]);
+        let words = entry.map(command_of).unwrap_or_default();
+        let pairs = words.windows(2).filter(|pair| {
+            // A path that the client expands, or takes from its own folder, is of no use to a hook.
+            let mut marks = self.client.variable_marks.iter();
+            OWN_OPTIONS.contains(&pair[0])
+                && Path::new(pair[1]).is_absolute()
+                && !marks.any(|mark| pair[1].contains(mark))
+        });
+        pairs.flatten().map(|word| word.to_string()).collect()
+    }
+
     /// Unlists the server, or gives an entry that the user had made its earlier values.
     pub fn remove_server(&mut self, name: &str) -> Result<()> {
         let keys = [self.client.server.table, name];
@@ -111,6 +125,7 @@ impl Editor<'_> {
     pub fn set_hooks(
         &mut self,
         commands: &Commands,
+        options: &[String],
         is_wanted: impl Fn(Hook) -> bool,
     ) -> Result<()> {
         for trigger in commands.triggers {
@@ -118,7 +133,7 @@ impl Editor<'_> {
             let words = format!(" hook {} --agent {}", trigger.hook.name(), self.client.name);
             let mut found = self.hooks_under(event, &words);
             if is_wanted(trigger.hook) {
-                let line = self.command_line(commands, &words);
+                let line = self.command_line(commands, &words, options);
                 if found.is_empty() {
                     let hooks =
                         json!([{"type": "command", "command": line, "timeout": trigger.timeout}]);
@@ -174,7 +189,7 @@ impl Editor<'_> {
         found
     }
 
-    fn command_line(&self, commands: &Commands, words: &str) -> String {
+    fn command_line(&self, commands: &Commands, words: &str, options: &[String]) -> String {
         let is_powershell = platform::IS_WINDOWS && commands.uses_powershell;
         let program = quoted(&self.setup.program, is_powershell);
         let call = if is_powershell && program.starts_with('\'') {
@@ -182,9 +197,7 @@ impl Editor<'_> {
         } else {
             ""
         };
-        let options = self
-            .setup
-            .options
+        let options = options
             .iter()
             .map(|word| format!(" {}", quoted(word, is_powershell)));
         format!("{call}{program}{words}{}", options.collect::<String>())

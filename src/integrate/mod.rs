@@ -57,6 +57,8 @@ pub struct Plan {
     pub has_server: bool,
     /// Whether cb has no record of what it wrote there, as when its data folder was replaced.
     is_unrecorded: bool,
+    /// The server's options, given now or earlier. The hooks get the same, to share its store.
+    options: Vec<String>,
     /// What keeps the hooks from running, and how to end that.
     pub obstacles: Vec<String>,
 }
@@ -102,6 +104,7 @@ impl Setup<'_> {
             unchanged: Vec::new(),
             has_server: false,
             is_unrecorded: Receipt::of(self.context, &server_file).is_none(),
+            options: Vec::new(),
             obstacles: Vec::new(),
         };
 
@@ -110,7 +113,7 @@ impl Setup<'_> {
             self.plan_settings(&mut plan, &file, false)?;
         }
         if let Hooks::Plugin { file, source } = client.hooks {
-            let (program, options) = (json!(self.program), json!(self.options));
+            let (program, options) = (json!(self.program), json!(plan.options));
             let text = format!(
                 "{PLUGIN_HEADER}const cb = {program};\nconst options = {options};\n\n{source}"
             );
@@ -183,9 +186,10 @@ impl Setup<'_> {
             } else {
                 editor.remove_server(name)
             }?;
+            plan.options = editor.server_options(name);
         }
         if let Some(commands) = client.commands().filter(|_| path == plan.settings_path) {
-            editor.set_hooks(commands, |hook| {
+            editor.set_hooks(commands, &plan.options, |hook| {
                 installs && (hook != Hook::Subagent || self.has_subagent_hook)
             })?;
             if let Some((keys, off)) = commands

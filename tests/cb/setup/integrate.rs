@@ -277,6 +277,20 @@ fn moved_folders_and_cbs_own_options_are_followed() {
 }
 
 #[test]
+fn the_hooks_keep_the_servers_data_folder_when_it_is_not_named_again() {
+    let sandbox = Sandbox::new();
+    let integrate = ["integrate", "claude", "codex", "gemini", "opencode"];
+    sandbox.ok(&[
+        &integrate[..],
+        &["--data-dir", sandbox.root.join("other").to_str().unwrap()],
+    ]
+    .concat());
+    let before = super::settings(&sandbox);
+    sandbox.ok(&integrate);
+    assert_eq!(super::settings(&sandbox), before);
+}
+
+#[test]
 fn codex_is_told_every_variable_that_the_server_reads() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["integrate", "codex"]);
