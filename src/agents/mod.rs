@@ -16,6 +16,7 @@ pub use self::reader::{
     Action, Content, Extent, Fact, Output, Reader, Record, Sink, Skipped, Source, entries,
     parse_time,
 };
+pub use self::shapes::REFUSED;
 use crate::error::{Error, Result};
 
 pub mod claude;

@@ -8,6 +8,8 @@ use crate::event::{Channel, Payload, StopReason, Task, TaskStatus};
 
 /// Stands for an image in a message, whose bytes are never kept.
 pub const IMAGE: &str = "[image]";
+/// The message of the error that stands for a call which the user refused.
+pub const REFUSED: &str = "The user refused this.";
 
 /// Returns the text from the first `open` to the last `close`.
 pub fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
@@ -244,7 +246,7 @@ pub fn record_refusal(
     reason: Option<&str>,
 ) {
     let refused = Payload::Error {
-        message: "The user refused this.".to_owned(),
+        message: REFUSED.to_owned(),
         context: action.describe(),
         resolved: true,
     };

@@ -72,7 +72,8 @@ impl Handoff {
                     .resumed
                     .map(|thread| Known::by(&log, &thread.agent, &thread.native_id))
                     .transpose()?;
-                Ok((Digest::of(&log, known.as_ref())?, log))
+                let digest = Digest::of(&log, known.as_ref())?;
+                Ok((digest.with_unanswered_calls(history, log.session())?, log))
             });
             (
                 read,
@@ -103,7 +104,6 @@ impl Handoff {
             place: &place,
             repository: &repository,
             notes,
-            unanswered: unanswered_calls(history, session, &digest)?,
             drift: repos::pending(&context.in_folder(&place.cwd))
                 .drift
                 .iter()
@@ -274,29 +274,6 @@ fn shared_notes(
     }
     all.sort_by_key(|shared| std::cmp::Reverse(shared.time));
     all
-}
-
-fn unanswered_calls(
-    history: &History<'_>,
-    session: &Session,
-    digest: &Digest,
-) -> Result<Vec<String>> {
-    let Some(end) = digest.end.as_ref().filter(|end| end.at.is_new) else {
-        return Ok(Vec::new());
-    };
-    let threads = history.threads(session)?;
-    let last = threads
-        .iter()
-        .find(|thread| thread.agent == end.agent && thread.native_id == end.thread);
-    let bookmark = last
-        .map(|thread| history.bookmark(session, thread))
-        .transpose()?
-        .unwrap_or_default();
-    Ok(bookmark
-        .pending
-        .iter()
-        .map(|(_, action)| action.describe())
-        .collect())
 }
 
 /// Fails if a history was there and gave nothing. With no history at all, the repository's state is still of use.

@@ -1,9 +1,11 @@
-//! The handoff as JSON, for programs. It holds what the text holds.
+//! The handoff as JSON, for programs. It has the items that the text has, some of them less shortened.
+
+use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
 use super::pack::Packed;
-use super::said::latest_request;
+use super::said::{latest_request, objective};
 use super::sections::Material;
 
 const LISTS: [&str; 12] = [
@@ -29,14 +31,13 @@ pub fn build(material: &Material<'_>, packed: &Packed<'_>, id: &str, target: &st
             .map(|(_, record)| record.clone())
             .collect::<Vec<_>>()
     };
-    let words_of = |number: u64| {
-        packed
-            .words
-            .kept
-            .iter()
-            .find(|(kept, _)| *kept == number)
-            .map(|(_, text)| text)
-    };
+    let kept: HashMap<u64, _> = packed
+        .words
+        .kept
+        .iter()
+        .map(|(number, text)| (*number, text))
+        .collect();
+    let words_of = |number: u64| kept.get(&number);
     let mut package = json!({
         "id": id,
         "schema_version": 1,
@@ -44,7 +45,7 @@ pub fn build(material: &Material<'_>, packed: &Packed<'_>, id: &str, target: &st
         "source_agent": session.agent,
         "target_agent": target,
         "project": {"id": session.project, "root": material.place.project.worktree},
-        "original_objective": digest.said.first().and_then(|said| words_of(said.at.number)),
+        "original_objective": objective(&digest.said).and_then(|said| words_of(said.at.number)),
         "current_objective": latest_request(&digest.said).and_then(|said| words_of(said.at.number)),
     });
     for key in LISTS {

@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::cues::{self, Weight};
-use super::digest::Said;
+use super::digest::{Occasion, Said};
 use super::item::{Fitted, cited, code, fit};
 use super::sections::from_both_ends;
 use crate::agents::envelope;
@@ -76,52 +76,33 @@ pub struct Words(Vec<Message>);
 impl Words {
     /// Takes the messages that are new to the next agent.
     pub fn new(said: &[Said], redactor: &Redactor) -> Self {
-        let latest = latest_request(said).map(|said| said.at);
-        let messages = said
-            .iter()
-            .enumerate()
-            .filter(|(_, said)| said.at.is_new)
-            .map(|(index, said)| {
-                let (is_objective, is_latest) = (index == 0, Some(said.at) == latest);
-                let role = match (is_objective, is_latest) {
-                    (true, true) => ", the objective and the latest request",
-                    (true, false) => ", the objective",
-                    (false, true) => ", the latest request",
-                    (false, false) => "",
-                };
-                let prompted_by = redactor.text(said.prompted_by.as_deref().unwrap_or_default());
-                let (how, context) = match &said.channel {
-                    Channel::MidTurn => (", while the agent worked", None),
-                    Channel::Answer { question } => (
-                        "",
-                        Some(safe!("answers {}", cited(&redactor.text(question)))),
-                    ),
-                    Channel::Refusal if prompted_by.is_empty() => (", refusing a step", None),
-                    Channel::Refusal => ("", Some(safe!("refuses {}", code(&prompted_by)))),
-                    Channel::Prompt if prompted_by.is_empty() => ("", None),
-                    Channel::Prompt => (
-                        "",
-                        Some(safe!("answers {}", cited(&ending_of(&prompted_by)))),
-                    ),
-                };
-                let text = redactor.text(&said.content);
-                let text = text.part(text.trim());
-                let mut message = Message {
-                    number: said.at.number,
-                    label: safe!("#{}{}{}", said.at.number, role, how),
-                    context: context
-                        .map(|context| safe!("  (This {})\n", context))
-                        .unwrap_or_default(),
-                    cost: 0,
-                    is_anchor: is_objective || is_latest,
-                    is_pasted: 2 * cues::prose_lines(&text).map(str::len).sum::<usize>()
-                        < text.len()
-                        || text.lines().nth(60).is_some(),
-                    text,
-                };
-                message.cost = budget::count(&message.whole());
-                message
-            });
+        let [first, latest] = [objective(said), latest_request(said)].map(|said| Some(said?.at));
+        let messages = said.iter().filter(|said| said.at.is_new).map(|said| {
+            let (is_objective, is_latest) = (Some(said.at) == first, Some(said.at) == latest);
+            let role = match (is_objective, is_latest) {
+                (true, true) => ", the objective and the latest request",
+                (true, false) => ", the objective",
+                (false, true) => ", the latest request",
+                (false, false) => "",
+            };
+            let (how, context) = circumstances(said, redactor);
+            let text = redactor.text(&said.content);
+            let text = text.part(text.trim());
+            let mut message = Message {
+                number: said.at.number,
+                label: safe!("#{}{}{}", said.at.number, role, how),
+                context: context
+                    .map(|context| safe!("  (This {})\n", context))
+                    .unwrap_or_default(),
+                cost: 0,
+                is_anchor: is_objective || is_latest,
+                is_pasted: 2 * cues::prose_lines(&text).map(str::len).sum::<usize>() < text.len()
+                    || text.lines().nth(60).is_some(),
+                text,
+            };
+            message.cost = budget::count(&message.whole());
+            message
+        });
         Self(messages.collect())
     }
 
@@ -240,7 +221,9 @@ impl Words {
                 .for_each(|index| allowances[index] = least(index));
             fits
         };
-        take(0, &mut allowances);
+        if let Some(objective) = messages.iter().position(|message| message.is_anchor) {
+            take(objective, &mut allowances);
+        }
         // Nothing from before a correction that is left out may stay, since it may be what was corrected.
         let mut horizon = 0;
         for weight in [
@@ -324,20 +307,60 @@ fn stem(word: &str) -> String {
     }
 }
 
-/// Returns the last message that asks for something. An answer to a question does not.
-pub fn latest_request(said: &[Said]) -> Option<&Said> {
-    said.iter()
-        .rfind(|said| !matches!(said.channel, Channel::Answer { .. }))
+/// Returns the first message that is more than a greeting.
+pub fn objective(said: &[Said]) -> Option<&Said> {
+    let has_substance = |said: &&Said| cues::weigh(&said.content) > Weight::Chatter;
+    said.iter().find(has_substance).or(said.first())
 }
 
-/// Returns the last lines of a reply, where its question is.
+/// Returns the last message that asks for something. An answer to a question does not, and
+/// "continue" after a turn was cut off only repeats the request before it.
+pub fn latest_request(said: &[Said]) -> Option<&Said> {
+    said.iter()
+        .rfind(|said| match (&said.channel, &said.occasion) {
+            (Channel::Answer { .. }, _) => false,
+            (_, Some(Occasion::Stop)) => cues::weigh(&said.content) > Weight::Chatter,
+            _ => true,
+        })
+}
+
+/// Says how a message was given, in words for its label, or what it responds to.
+fn circumstances(said: &Said, redactor: &Redactor) -> (&'static str, Option<Redacted>) {
+    let context = match (&said.channel, &said.occasion) {
+        (Channel::MidTurn, _) => return (", while the agent worked", None),
+        (Channel::Answer { question }, _) => safe!("answers {}", cited(&redactor.text(question))),
+        (Channel::Refusal, Some(Occasion::Refusal(call))) => {
+            safe!("refuses {}", code(&redactor.text(call)))
+        }
+        (Channel::Refusal, _) => return (", refusing a step", None),
+        (Channel::Prompt, Some(Occasion::Refusal(call))) => {
+            safe!("follows the refusal of {}", code(&redactor.text(call)))
+        }
+        (Channel::Prompt, Some(Occasion::Question(reply))) => {
+            safe!("answers {}", cited(&ending_of(&redactor.text(reply))))
+        }
+        (Channel::Prompt, _) => return ("", None),
+    };
+    ("", Some(context))
+}
+
+/// Returns the last sentences of a reply, with its question and the choices.
 fn ending_of(reply: &Redacted) -> Redacted {
-    let start = reply.ceil_char_boundary(reply.len().saturating_sub(300));
-    let boundary = reply[start..]
-        .find(['\n', '.'])
-        .filter(|_| start > 0)
-        .map_or(start, |at| start + at + 1);
-    reply.slice(boundary..reply.len())
+    const LENGTH: usize = 300;
+    let asked = cues::closing_question(reply).unwrap_or_default();
+    let line_end = reply[asked..]
+        .find('\n')
+        .map_or(reply.len(), |end| asked + end);
+    // A long list of choices does not push the question out.
+    let earliest =
+        (reply.len().saturating_sub(LENGTH)).min(asked.max(line_end.saturating_sub(LENGTH)));
+    let earliest = reply.ceil_char_boundary(earliest);
+    let starts = cues::sentences(&reply[..line_end]).map(|sentence| sentence.start);
+    let start = starts
+        .chain([asked])
+        .filter(|start| *start >= earliest)
+        .min();
+    reply.slice(start.unwrap_or(earliest)..reply.len())
 }
 
 /// Shortens a message, and saves the rules that stood in the part that goes.

@@ -5,8 +5,9 @@ use std::path::Path;
 use memchr::memmem;
 
 use crate::error::{IoContext, Result};
+use crate::event::Channel;
 use crate::handoff::cues::{self, Weight};
-use crate::handoff::digest::Digest;
+use crate::handoff::digest::{Digest, Occasion};
 use crate::handoff::said::Words;
 use crate::history::{History, Session};
 use crate::redact::Redacted;
@@ -35,7 +36,9 @@ pub fn restore(history: &History<'_>, session: &Session, knows: bool) -> Result<
     }
     // Plain requests stay while there is room, since one can amend a rule without any cue.
     for said in &mut digest.said {
-        said.at.is_new = said.prompted_by.is_some() || cues::weigh(&said.content) > Weight::Chatter;
+        let is_answer = matches!(said.channel, Channel::Answer { .. })
+            || matches!(said.occasion, Some(Occasion::Question(_)));
+        said.at.is_new = is_answer || cues::weigh(&said.content) > Weight::Chatter;
     }
     let words = Words::new(&digest.said, log.redactor());
     let mut room = words.cost().min(BYTE_LIMIT / 3);

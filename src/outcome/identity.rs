@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::pipeline::{Pipeline, Run};
+use super::pipeline::{Pipeline, Run, enter};
 
 /// Options that change only how a run is shown or scheduled. Those that end in `=` take a value.
 const PRESENTATION: &[&str] = &[
@@ -143,41 +143,75 @@ const PRESENTATION_VARIABLES: &[&str] = &[
     "PYTHONDONTWRITEBYTECODE",
 ];
 
-/// Returns the part of a command line that says what was checked, so that reruns compare equal.
-pub fn identity(command: &str) -> String {
-    let pipeline = Pipeline::parse(command);
-    let runs: Vec<_> = checks(&pipeline)
-        .map(|run| Scope::of(run).render())
-        .collect();
-    if runs.is_empty() {
-        command.trim().to_owned()
-    } else {
-        runs.join("; ")
-    }
+/// Tools that only compile, each with the tools that compile the same code on their way.
+const COMPILED_BY: &[(&str, &[&str])] = &[
+    (
+        "cargo check",
+        &[
+            "cargo build",
+            "cargo clippy",
+            "cargo test",
+            "cargo nextest run",
+        ],
+    ),
+    ("cargo build", &["cargo test", "cargo nextest run"]),
+    ("go build", &["go vet", "go test"]),
+];
+/// Options with which no less is compiled.
+const STRICTER: &[&str] = &["--all-targets", "-D=warnings"];
+
+/// What one command line checks, and where.
+#[derive(Debug)]
+pub struct Checks {
+    line: String,
+    runs: Vec<Run>,
 }
 
-/// Tells whether `later` checks everything that `earlier` did, as a whole suite does for one test.
-pub fn covers(later: &str, earlier: &str) -> bool {
-    let (wide, narrow) = (Pipeline::parse(later), Pipeline::parse(earlier));
-    let wide: Vec<_> = checks(&wide).map(Scope::of).collect();
-    let is_covered = |scope: Scope| wide.iter().any(|wide| wide.covers(&scope));
-    later == earlier || (!narrow.runs.is_empty() && checks(&narrow).map(Scope::of).all(is_covered))
+impl Checks {
+    /// `cwd` is the folder that the agent recorded with the command.
+    pub fn of(command: &str, cwd: &str) -> Self {
+        let mut runs = Pipeline::parse(command).runs;
+        // Scripts beside a known check only prepare for it.
+        if runs.iter().any(|run| run.invocation.check.is_some()) {
+            runs.retain(|run| run.invocation.check.is_some());
+        }
+        let cwd = cwd.replace('\\', "/");
+        for run in &mut runs {
+            let entered = std::mem::replace(&mut run.folder, cwd.clone());
+            // An agent whose shell lives on records the folder in which the command ended.
+            if !cwd.ends_with(&format!("/{entered}")) {
+                enter(&mut run.folder, &entered);
+            }
+        }
+        let line = format!("{cwd}: {}", command.trim());
+        Self { line, runs }
+    }
+
+    /// Returns a text that is the same for every rerun, however that was typed.
+    pub fn identity(&self) -> String {
+        if self.runs.is_empty() {
+            return self.line.clone();
+        }
+        let runs: Vec<_> = self.scopes().map(|scope| scope.render()).collect();
+        runs.join("; ")
+    }
+
+    /// Tells whether these check everything that `earlier` did, as a whole suite does for one test.
+    pub fn covers(&self, earlier: &Self) -> bool {
+        let wide: Vec<_> = self.scopes().collect();
+        let is_covered = |scope: Scope| wide.iter().any(|wide| wide.covers(&scope));
+        self.line == earlier.line || (!earlier.runs.is_empty() && earlier.scopes().all(is_covered))
+    }
+
+    fn scopes(&self) -> impl Iterator<Item = Scope<'_>> {
+        self.runs.iter().map(Scope::of)
+    }
 }
 
 pub(super) fn picks_tests(run: &Run) -> bool {
     let scope = Scope::of(run);
     scope.operands.iter().any(|it| !it.ends_with("..."))
         || scope.filters.keys().any(|it| !is_package(it))
-}
-
-/// Yields the runs, without the scripts that only prepare for a known check.
-fn checks(pipeline: &Pipeline) -> impl Iterator<Item = &Run> {
-    let is_known = |run: &Run| run.invocation.check.is_some();
-    let any_known = pipeline.runs.iter().any(is_known);
-    pipeline
-        .runs
-        .iter()
-        .filter(move |run| is_known(run) || !any_known)
 }
 
 fn is_package(option: &str) -> bool {
@@ -253,10 +287,7 @@ impl<'a> Scope<'a> {
     }
 
     fn render(&self) -> String {
-        let mut words = vec![self.run.invocation.tool.clone()];
-        if !self.run.folder.is_empty() {
-            words.insert(0, format!("cd {} &&", self.run.folder));
-        }
+        let mut words = vec![self.run.folder.clone(), self.run.invocation.tool.clone()];
         words.extend(self.settings.iter().cloned());
         for (option, values) in &self.filters {
             words.push((*option).to_owned());
@@ -275,19 +306,23 @@ impl<'a> Scope<'a> {
                 || self.settings.contains("--workspace")
                 || self.settings.contains("--all")
         };
-        *tool == other.run.invocation.tool
+        let compiles = COMPILED_BY.iter().any(|(compiler, others)| {
+            other.run.invocation.tool == *compiler && others.contains(&tool.as_str())
+        });
+        (*tool == other.run.invocation.tool || compiles)
             && self.run.folder == other.run.folder
             && other.settings.is_subset(&self.settings)
             && self
                 .settings
                 .difference(&other.settings)
-                .all(|it| WIDENING.contains(&it.as_str()))
+                .all(|it| WIDENING.contains(&&**it) || compiles && STRICTER.contains(&&**it))
             && self
                 .filters
                 .iter()
                 .all(|(option, values)| other.filters.get(option) == Some(values))
             && (!tool.starts_with("cargo") || other.filters.keys().all(reaches))
-            && self.covers_operands(other)
+            // Cargo's operands pick tests, once everything is compiled.
+            && (compiles && tool.starts_with("cargo") || self.covers_operands(other))
     }
 
     fn covers_operands(&self, other: &Self) -> bool {

@@ -13,7 +13,8 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use self::findings::Line;
-pub use self::identity::{covers, identity};
+pub use self::identity::Checks;
+pub use self::pipeline::PRINTERS;
 use self::pipeline::Pipeline;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

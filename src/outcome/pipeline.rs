@@ -138,7 +138,8 @@ impl Pipeline {
     }
 }
 
-fn enter(folder: &mut String, path: &str) {
+/// Does to `folder` what `cd` would, by the names alone.
+pub fn enter(folder: &mut String, path: &str) {
     if path.starts_with(['/', '~']) {
         folder.clear();
         folder.push_str(if path.starts_with('/') { "/" } else { "" });

@@ -155,12 +155,38 @@ fn is_filler(word: &str) -> bool {
     const FILLERS: &str = "ok okay k yes yeah yep sure go going ahead on continue proceed next keep carry please thanks \
         thank you great good nice cool fine perfect looks sounds lgtm do it that and with the work \
         to me makes sense exactly works haha morning no worries problem i'm back got hi hello hey awesome \
-        excellent alright right agreed cheers brb by was quick thx ty job well done very much so";
+        excellent alright right agreed cheers brb by was quick thx ty job well done very much so \
+        try again retry resume from where left off";
     let word = word.trim_matches(|c: char| !c.is_alphanumeric());
     word.is_empty()
         || FILLERS
             .split(' ')
             .any(|filler| filler.eq_ignore_ascii_case(word))
+}
+
+/// Finds the start of the line on which a reply asks its last question, if only a list of choices follows.
+pub fn closing_question(reply: &str) -> Option<usize> {
+    let mut start = reply.len();
+    for line in reply.split_inclusive('\n').rev() {
+        start -= line.len();
+        let ends_question = |word: &str| {
+            let word = word.trim_end_matches(['*', '_', ')', '"']);
+            word.len() > 1 && word.ends_with('?')
+        };
+        if line.contains('？') || line.contains('?') && line.split_whitespace().any(ends_question)
+        {
+            return Some(start);
+        }
+        let marker = line
+            .split([' ', '\n'])
+            .next()
+            .unwrap_or_default()
+            .trim_matches('*');
+        if !(matches!(marker, "" | "-") || marker.len() <= 3 && marker.ends_with(['.', ')'])) {
+            return None;
+        }
+    }
+    None
 }
 
 /// Returns the lines that read as sentences: not code, logs or tables.
@@ -264,6 +290,25 @@ mod tests {
                 kind,
                 "{sentence}"
             );
+        }
+    }
+
+    #[test]
+    fn a_question_closes_a_reply_also_before_its_choices() {
+        let cases = [
+            ("Done.\n**Shall I drop it?**", Some(6)),
+            ("Drop it? Otherwise it stays.", Some(0)),
+            (
+                "Done.\nWhich?\n\n1. Redis\n   needs a server\n- SQLite\n",
+                Some(6),
+            ),
+            ("どちらにしますか？", Some(0)),
+            ("Why did it fail?\nThe port was taken.", None),
+            ("It is now `a ? b : c`, at /items?page=2.", None),
+            ("```\nopen()?\n```", None),
+        ];
+        for (reply, start) in cases {
+            assert_eq!(closing_question(reply), start, "{reply}");
         }
     }
 

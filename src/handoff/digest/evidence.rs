@@ -4,15 +4,14 @@ use std::collections::BTreeMap;
 
 use super::At;
 use crate::event::{Event, FileChange, Payload};
-use crate::outcome::{self, Outcome, Report};
-use crate::shell;
+use crate::outcome::{Checks, Outcome, PRINTERS, Report};
+use crate::shell::{self, Redirect};
 
 const RUNS_LIMIT: usize = 60;
 const TROUBLES_LIMIT: usize = 10;
 /// For these, failing is an answer: nothing found, or a difference.
-const QUESTIONS: [&str; 13] = [
-    "grep", "egrep", "rg", "diff", "cmp", "test", "[", "which", "command", "type", "pgrep", "ls",
-    "find",
+const QUESTIONS: [&str; 10] = [
+    "diff", "cmp", "test", "[", "which", "command", "type", "pgrep", "ls", "find",
 ];
 
 #[derive(Debug)]
@@ -20,7 +19,8 @@ pub struct Run {
     pub at: At,
     pub command: String,
     pub report: Report,
-    cwd: String,
+    pub cwd: String,
+    checks: Checks,
 }
 
 impl Run {
@@ -40,8 +40,8 @@ pub struct Trouble {
 
 #[derive(Debug, Default)]
 pub struct Evidence {
-    /// By folder, what was checked, and whether the run came to a verdict.
-    runs: BTreeMap<(String, String, bool), Run>,
+    /// By what was checked, and whether the run came to a verdict.
+    runs: BTreeMap<(String, bool), Run>,
     troubles: Vec<Trouble>,
     /// The folder of the last command.
     cwd: String,
@@ -64,12 +64,9 @@ impl Evidence {
                     command: command.clone(),
                     report: report.clone(),
                     cwd: self.cwd.clone(),
+                    checks: Checks::of(command, &self.cwd),
                 };
-                let key = (
-                    run.cwd.clone(),
-                    outcome::identity(command),
-                    run.is_conclusive(),
-                );
+                let key = (run.checks.identity(), run.is_conclusive());
                 if self.runs.get(&key).is_none_or(|earlier| earlier.at < at) {
                     self.runs.insert(key, run);
                 }
@@ -88,18 +85,17 @@ impl Evidence {
                 context,
                 resolved: false,
                 ..
-            } => self.fail(at, context, event),
+            } if !context.starts_with("read ") => self.fail(at, context, event),
             Payload::ToolResult {
                 name,
                 success: false,
                 ..
             } => self.fail(at, name, event),
             Payload::ToolResult { name, .. } => self.clear(at, name),
-            Payload::File { change, path, .. } if !self.troubles.is_empty() => {
-                self.clear(at, &format!("read {path}"));
-                if *change != FileChange::Read {
-                    self.clear(at, &format!("edit {path}"));
-                }
+            Payload::File { change, path, .. }
+                if *change != FileChange::Read && !self.troubles.is_empty() =>
+            {
+                self.clear(at, &format!("edit {path}"))
             }
             _ => {}
         }
@@ -124,8 +120,11 @@ impl Evidence {
     }
 
     fn clear(&mut self, at: At, what: &str) {
+        // A commit is tried again in other words.
+        let commits = |line: &str| line.contains("git commit");
+        let is_same = |earlier: &str| earlier == what || commits(earlier) && commits(what);
         self.troubles
-            .retain(|trouble| trouble.what != what || trouble.at > at);
+            .retain(|trouble| !is_same(&trouble.what) || trouble.at > at);
     }
 
     /// Returns the errors that no later success cleared, newest first.
@@ -139,23 +138,11 @@ impl Evidence {
         all.sort_by_key(|run| std::cmp::Reverse(run.at));
         let (mut failed, mut others): (Vec<&Run>, Vec<&Run>) = Default::default();
         for run in all {
-            let group = if run.report.outcome == Outcome::Failed {
-                failed.len()
-            } else {
-                others.len()
-            };
-            let outdates = |later: &&Run| {
-                later.is_conclusive()
-                    && later.cwd == run.cwd
-                    && outcome::covers(&later.command, &run.command)
-            };
-            if group < RUNS_LIMIT && !failed.iter().chain(&others).any(outdates) {
-                if run.report.outcome == Outcome::Failed {
-                    &mut failed
-                } else {
-                    &mut others
-                }
-                .push(run);
+            let outdates = |later: &&Run| later.is_conclusive() && later.checks.covers(&run.checks);
+            let has_failed = run.report.outcome == Outcome::Failed;
+            let has_room = if has_failed { &failed } else { &others }.len() < RUNS_LIMIT;
+            if has_room && !failed.iter().chain(&others).any(outdates) {
+                if has_failed { &mut failed } else { &mut others }.push(run);
             }
         }
         failed.extend(others);
@@ -163,8 +150,16 @@ impl Evidence {
     }
 }
 
+/// Tells a command that only looks at something.
 fn is_question(command: &str) -> bool {
+    let edits = |word: &String| word.starts_with("-i");
+    let writes =
+        |redirect: &Redirect| matches!(redirect, Redirect::Write(path) if path != "/dev/null");
     shell::split(command)
         .last()
-        .is_some_and(|last| QUESTIONS.contains(&last.program()))
+        .is_some_and(|last| match last.program() {
+            _ if last.redirects.iter().any(writes) => false,
+            "sed" if last.arguments().iter().any(edits) => false,
+            program => QUESTIONS.contains(&program) || PRINTERS.contains(&program),
+        })
 }

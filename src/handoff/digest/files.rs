@@ -109,15 +109,13 @@ impl Files {
         }
         file.last = file.last.max(at);
         if let Some(since) = undone_since {
-            self.undone.offer(
-                at,
-                Undone {
-                    path: path.into(),
-                    since,
-                },
-                LIST_LIMIT,
-            );
+            self.undo(at, path, since);
         }
+    }
+
+    fn undo(&mut self, at: At, path: &str, since: u64) {
+        let path = path.into();
+        self.undone.offer(at, Undone { path, since }, LIST_LIMIT);
     }
 
     /// Notices `git checkout -- FILE` and `git restore FILE`.
@@ -142,14 +140,7 @@ impl Files {
                         .next()
                         .map_or(file.first.number, |(_, number)| number);
                     file.last = file.last.max(at);
-                    self.undone.offer(
-                        at,
-                        Undone {
-                            path: path.into(),
-                            since,
-                        },
-                        LIST_LIMIT,
-                    );
+                    self.undo(at, path, since);
                 }
             }
         }

@@ -15,12 +15,16 @@ pub use self::evidence::{Evidence, Run, Trouble};
 pub use self::files::{Edited, Files};
 pub use self::statements::Statements;
 pub use self::work::Work;
+use super::cues;
+use crate::agents::REFUSED;
 use crate::error::Result;
 use crate::event::{Channel, Event, Note, Payload, Sensitivity};
-use crate::history::{CB, Ending, Log, NOTES};
+use crate::history::{CB, Ending, History, Log, NOTES, Session};
 
 const RECENT_LIMIT: usize = 60;
 const LIST_LIMIT: usize = 200;
+/// A message of more bytes than this makes sense without the question before it.
+const SHORT_ANSWER: usize = 80;
 
 /// An event's place in the session. Threads are logged one after another, so time orders them.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,8 +81,18 @@ pub struct Said {
     pub at: At,
     pub content: String,
     pub channel: Channel,
-    /// What it responds to, where it makes no sense alone: a refused call, or the agent's question.
-    pub prompted_by: Option<String>,
+    pub occasion: Option<Occasion>,
+}
+
+/// What came just before a message that may make no sense alone.
+#[derive(Debug)]
+pub enum Occasion {
+    /// A reply that closed with a question.
+    Question(String),
+    /// A call that the user refused.
+    Refusal(String),
+    /// The turn was cut off.
+    Stop,
 }
 
 /// The thread that is resumed, and how much of the other threads it has been told.
@@ -140,7 +154,11 @@ pub struct Digest {
     pub notes: Latest<Note>,
     pub replies: Latest<String>,
     pub commands: Latest<(String, Option<i32>)>,
+    /// The calls that the user refused.
+    pub refused: Latest<String>,
     pub end: Option<End>,
+    /// The calls of the last turn that have no result. See [`Digest::with_unanswered_calls`].
+    pub unanswered: Vec<String>,
     /// The time of the last thing that an agent or the user did.
     pub last_activity: Timestamp,
     /// The number of events that touched an excluded path.
@@ -151,8 +169,8 @@ pub struct Digest {
 #[derive(Default)]
 struct Thread {
     clock: Timestamp,
-    /// The call that was just refused, or the reply that just ended in a question.
-    awaits_answer: Option<String>,
+    /// What the user's next message would follow.
+    occasion: Option<Occasion>,
     task: String,
     last_words: Option<(At, String)>,
 }
@@ -194,7 +212,28 @@ impl Digest {
         Ok(digest)
     }
 
-    /// Tells whether there is anything to hand off.
+    /// Adds the calls that still wait for a result, which are in no event. They show that a turn
+    /// was cut off, though its last event is a reply.
+    pub fn with_unanswered_calls(
+        mut self,
+        history: &History<'_>,
+        session: &Session,
+    ) -> Result<Self> {
+        let Some(end) = self.end.as_mut().filter(|end| end.at.is_new) else {
+            return Ok(self);
+        };
+        let mut threads = history.threads(session)?.into_iter();
+        if let Some(last) = threads.find(|it| it.agent == end.agent && it.native_id == end.thread) {
+            let pending = history.bookmark(session, &last)?.pending;
+            self.unanswered = pending.iter().map(|(_, call)| call.describe()).collect();
+        }
+        if !self.unanswered.is_empty() {
+            end.ending = Ending::after_tool(Some(end.ending));
+        }
+        Ok(self)
+    }
+
+    /// Tells whether there is nothing to hand off.
     pub fn is_empty(&self) -> bool {
         self.end.is_none()
             && self.notes.last().is_none()
@@ -224,31 +263,40 @@ impl Digest {
         self.evidence.take(at, &event);
         self.files.take(at, &event);
         match event.payload {
-            Payload::User { content, .. } if !is_main => thread.task = content,
+            // A subagent's prompts are its parent's words, but a refusal or an answer is the user's.
+            Payload::User {
+                content,
+                channel: Channel::Prompt | Channel::MidTurn,
+            } if !is_main => thread.task = content,
             Payload::Assistant { content } if !is_main => thread.last_words = Some((at, content)),
             Payload::Tasks(_) | Payload::Summary { .. } | Payload::Plan { .. } if !is_main => {}
             Payload::User { content, channel } => {
-                let prompted_by = thread
-                    .awaits_answer
-                    .take()
-                    .filter(|_| channel == Channel::Refusal || content.len() < 80);
+                let occasion = thread.occasion.take().filter(|occasion| {
+                    content.len() < SHORT_ANSWER || !matches!(occasion, Occasion::Question(_))
+                });
                 self.said.push(Said {
                     at,
                     content,
                     channel,
-                    prompted_by,
+                    occasion,
                 });
             }
             Payload::Assistant { content } => {
-                thread.awaits_answer = content.trim_end().ends_with('?').then(|| content.clone());
+                thread.occasion =
+                    cues::closing_question(&content).map(|_| Occasion::Question(content.clone()));
                 self.statements.take_reply(at, &content);
                 self.replies.offer(at, content, RECENT_LIMIT);
             }
             Payload::Error {
-                context,
-                resolved: true,
-                ..
-            } => thread.awaits_answer = Some(context),
+                message, context, ..
+            } if message == REFUSED => {
+                thread.occasion = Some(Occasion::Refusal(context.clone()));
+                self.refused.offer(at, context, LIST_LIMIT);
+            }
+            // A refusal ends the turn too, and says more.
+            Payload::Stop { .. } if !matches!(thread.occasion, Some(Occasion::Refusal(_))) => {
+                thread.occasion = Some(Occasion::Stop)
+            }
             Payload::Command {
                 command, exit_code, ..
             } if is_main => self

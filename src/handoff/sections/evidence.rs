@@ -1,6 +1,7 @@
 //! "Tests, builds and errors".
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use jiff::SignedDuration;
 use serde_json::json;
@@ -63,11 +64,12 @@ fn run_item(material: &Material<'_>, run: &Run, index: usize) -> Item {
         safe!(": {}", summary.one_line(200))
     };
     let line = safe!(
-        "{} {} (#{}), {}{}. {}",
+        "{} {} (#{}), {}{}{}. {}",
         subject,
         verdict,
         at.number,
         code(&command),
+        folder_of(material, run).unwrap_or_default(),
         counts,
         changes_since(material, *at)
     );
@@ -100,21 +102,27 @@ fn run_item(material: &Material<'_>, run: &Run, index: usize) -> Item {
     .recording("tests", record)
 }
 
+/// Names the folder of a run, unless that is the session's own or the command names it.
+fn folder_of(material: &Material<'_>, run: &Run) -> Option<Redacted> {
+    let (own, cwd) = (material.log.session().cwd.as_deref()?, Path::new(&run.cwd));
+    let folder = cwd.strip_prefix(own).unwrap_or(cwd);
+    let is_told = folder.as_os_str().is_empty() || run.command.starts_with("cd ");
+    (!is_told).then(|| safe!(" in {}", code(&material.redactor.path(folder))))
+}
+
+/// Returns the files that changed after a run, by the session's edits or by their times.
+pub(super) fn changed_since<'a>(material: &Material<'a>, run: At) -> BTreeSet<&'a String> {
+    let edited = material.digest.files.edited.iter();
+    let edited = edited.filter(|(_, file)| file.last > run);
+    let written = material.repository.modified.iter();
+    let written = written.filter(|(_, time)| time.duration_since(run.time) > CLOCK_SLACK);
+    let edited = edited.map(|(path, _)| path);
+    edited.chain(written.map(|(path, _)| path)).collect()
+}
+
 /// Says whether a run still speaks for the files as they are.
 fn changes_since(material: &Material<'_>, run: At) -> Redacted {
-    let edited = material
-        .digest
-        .files
-        .edited
-        .iter()
-        .filter(|(_, file)| file.last > run)
-        .map(|(path, _)| path);
-    let written = material
-        .repository
-        .modified
-        .iter()
-        .filter(|(_, time)| time.duration_since(run.time) > CLOCK_SLACK);
-    let changed: BTreeSet<&String> = edited.chain(written.map(|(path, _)| path)).collect();
+    let changed = changed_since(material, run);
     let named = Redacted::join(
         changed
             .iter()
@@ -157,15 +165,8 @@ fn trouble_item(material: &Material<'_>, trouble: &Trouble, index: usize) -> Res
             ..
         } => {
             let record = json!({"command": what, "exit_code": exit_code, "output_summary": output});
-            (
-                safe!(
-                    "exited with {}. {}",
-                    exit_code,
-                    changes_since(material, *at)
-                ),
-                "commands",
-                record,
-            )
+            // Unlike a check, any command may do harm, so nothing here says to run it again.
+            (safe!("exited with {}.", exit_code), "commands", record)
         }
         _ => (
             "failed.".into(),

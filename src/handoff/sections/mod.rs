@@ -24,8 +24,6 @@ pub struct Material<'a> {
     pub repository: &'a Repository,
     /// The notes of this session, or of its repository and branch, newest first.
     pub notes: Vec<SharedNote>,
-    /// The calls of the last turn that have no result.
-    pub unanswered: Vec<String>,
     /// A line for each contract that has changed since this repository consumed it.
     pub drift: Vec<Redacted>,
     pub redactor: &'a Redactor,

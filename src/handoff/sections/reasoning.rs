@@ -35,6 +35,21 @@ pub(super) fn items(material: &Material<'_>) -> Vec<Item> {
             &line,
         ));
     }
+    for (index, (at, call)) in digest.refused.news().take(UNDONE_LIMIT).enumerate() {
+        let line = safe!(
+            "#{}: the user refused {}.",
+            at.number,
+            code(&material.mask(call))
+        );
+        let priority = Priority::by_position(index, 0, 2);
+        items.push(statement(
+            Kind::Abandoned,
+            priority,
+            at.number,
+            line.clone(),
+            &line,
+        ));
+    }
     for (at, plan) in digest.work.plans.news().skip(1) {
         let plan = material.mask(plan);
         let heading = plan.part(

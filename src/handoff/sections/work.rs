@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::evidence::changed_since;
 use super::{Material, SharedNote};
 use crate::event::TaskStatus;
 use crate::handoff::item::{Item, Priority, Section, cited, code};
@@ -20,7 +21,7 @@ pub(super) fn items(material: &Material<'_>) -> Vec<Item> {
             .recording("recommended_next_action", json!(next)),
     ];
 
-    for call in material.unanswered.iter().rev().take(3) {
+    for call in digest.unanswered.iter().rev().take(3) {
         items.push(item(
             Priority::Core,
             None,
@@ -167,11 +168,10 @@ fn next_action(material: &Material<'_>) -> Redacted {
                 view::counted(count - 1, "other failure", "other failures")
             ),
         };
-        let is_outdated = digest.files.edited.values().any(|file| file.last > run.at);
-        let verb = if is_outdated {
-            "check whether the later edits fixed"
-        } else {
+        let verb = if changed_since(material, run.at).is_empty() {
             "fix"
+        } else {
+            "check whether the later edits fixed"
         };
         steps.push(safe!(
             "{} {}{} (#{})",

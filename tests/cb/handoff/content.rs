@@ -117,6 +117,58 @@ fn an_error_is_unresolved_until_the_same_thing_succeeds() {
 }
 
 #[test]
+fn a_failed_look_is_no_error_and_no_failed_command_is_urged_again() {
+    let sandbox = Sandbox::new();
+    Claude::new(&sandbox, "s1")
+        .user("Ship it")
+        .shell("cat notes.txt", 1, "No such file")
+        .call("r", "Read", json!({"file_path": "gone.py"}))
+        .result("r", "File does not exist.", true, Value::Null)
+        .shell("git commit -m 'One'", 1, "the hook failed")
+        .shell("terraform apply", 1, "the state is locked")
+        .edit("main.tf", "a", "b")
+        .shell("git add . && git commit -m 'Two'", 0, "");
+    let handoff = sandbox.handoff(&[]);
+    assert_has(&handoff, &["`terraform apply` exited with 1.\n"]);
+    assert_eq!(handoff.matches("Unresolved").count(), 1, "{handoff}");
+}
+
+#[test]
+fn a_failure_is_cleared_by_a_rerun_that_names_its_folder_otherwise() {
+    let sandbox = Sandbox::new();
+    let web = sandbox.repo.join("web");
+    let passed = json!({"type": "tool_result", "tool_use_id": "c", "content": "9 passed in 0.05s"});
+    Claude::new(&sandbox, "s1")
+        .user("Fix the discount")
+        .shell(&format!("cd '{}' && pytest", web.display()), 1, FAILING)
+        .call("c", "Bash", json!({"command": "pytest"}))
+        .record(json!({"type": "user", "cwd": web, "message": {"content": [passed]}}));
+    let handoff = sandbox.handoff(&[]);
+    assert_has(
+        &handoff,
+        &["Tests passed (#5), `pytest` in `web`: 9 passed."],
+    );
+    assert_lacks(&handoff, &["FAILED"]);
+}
+
+#[test]
+fn a_turn_that_was_killed_during_a_call_is_still_to_finish() {
+    let sandbox = Sandbox::new();
+    Claude::new(&sandbox, "s1")
+        .user("Migrate")
+        .say("Running the migration.")
+        .call("c", "Bash", json!({"command": "./migrate"}));
+    assert_has(
+        &sandbox.handoff(&[]),
+        &[
+            "stopped in the middle of a turn",
+            "Next: finish the latest request (#1).",
+            "Started, with no result recorded: `./migrate`",
+        ],
+    );
+}
+
+#[test]
 fn git_shows_what_the_session_does_not() {
     let sandbox = Sandbox::new();
     Claude::new(&sandbox, "s1")

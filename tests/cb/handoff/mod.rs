@@ -3,3 +3,4 @@
 mod budget;
 mod content;
 mod tools;
+mod words;

@@ -1,6 +1,14 @@
 //! Which runs stand in for which.
 
-use context_bridge::outcome::{covers, identity};
+use context_bridge::outcome::Checks;
+
+fn identity(command: &str) -> String {
+    Checks::of(command, "/shop").identity()
+}
+
+fn covers(later: &str, earlier: &str) -> bool {
+    Checks::of(later, "/shop").covers(&Checks::of(earlier, "/shop"))
+}
 
 #[test]
 fn reruns_compare_equal() {
@@ -22,6 +30,8 @@ fn reruns_compare_equal() {
             "go test -run=TestA ./...",
             "go test -v -count 1 ./... -run TestA",
         ),
+        ("cd /shop && pytest", "pytest"),
+        ("cd /shop/web && jest", "cd web && jest"),
         ("mvn test", "./mvnw -q clean test"),
         ("make test", "make -j 4 test"),
     ] {
@@ -36,6 +46,9 @@ fn a_wider_run_covers_a_narrower_one_only() {
         ("cargo test", "cargo test --lib cart::rounds"),
         ("cargo test --workspace", "cargo test -p shop"),
         ("cargo test && cargo clippy", "cargo clippy"),
+        ("cargo test cart", "cargo build"),
+        ("cargo clippy --all-targets -- -D warnings", "cargo check"),
+        ("go test ./...", "go build ./..."),
         ("pytest", "pytest -k 'tax or cart'"),
         ("pytest tests/", "pytest tests/a.py::test_b"),
         ("pytest a.py b.py", "pytest a.py"),
@@ -58,7 +71,10 @@ fn runs_of_different_tests_stay_apart() {
         ("cargo test", "cargo test -p shop"),
         ("cargo test", "cargo test --features tls"),
         ("cargo test", "cargo test -- --ignored"),
-        ("cargo test", "cargo build"),
+        ("cargo test", "cargo clippy"),
+        ("cargo test --lib", "cargo build"),
+        ("cargo test", "cargo build --release"),
+        ("go test ./cart", "go build ./..."),
         ("pytest tests/a", "pytest tests/ab"),
         ("pytest", "DB=postgres pytest"),
         ("go test", "go test ./cart"),
@@ -68,4 +84,13 @@ fn runs_of_different_tests_stay_apart() {
         assert_ne!(identity(one), identity(other));
         assert!(!covers(one, other) && !covers(other, one), "{one}");
     }
+}
+
+#[test]
+fn a_folder_is_the_same_however_it_was_reached() {
+    let inside = Checks::of("jest", "/shop/web").identity();
+    for cwd in ["/shop", "/shop/web"] {
+        assert_eq!(Checks::of("cd web && jest", cwd).identity(), inside);
+    }
+    assert_ne!(identity("jest"), inside);
 }

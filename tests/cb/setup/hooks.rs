@@ -201,6 +201,24 @@ fn after_compaction_the_users_words_from_every_agent_come_back_masked() {
 }
 
 #[test]
+fn a_plain_yes_comes_back_with_its_question() {
+    let sandbox = Sandbox::new();
+    Claude::new(&sandbox, "s1")
+        .user(RULE)
+        .call("q", "AskUserQuestion", json!({}))
+        .result(
+            "q",
+            "",
+            false,
+            json!({"answers": {"Keep the old table?": "Yes"}}),
+        );
+    assert_has(
+        &start(&sandbox, "s1", "compact"),
+        &["Yes\n  (This answers “Keep the old table?”)"],
+    );
+}
+
+#[test]
 fn rules_outlast_plain_requests_within_the_size_limit() {
     for filler in [
         "Have a look at the international documentation page",
