@@ -1,7 +1,7 @@
 //! What every feature is given: the environment, the settings, the project and the data folder.
 
-use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::config::{self, Config, Loaded, Overrides};
 use crate::env::Env;
@@ -12,12 +12,13 @@ use crate::project::Project;
 use crate::redact::{Exclusions, Redactor};
 use crate::store::Store;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Context {
     pub env: Env,
     pub project: Project,
     pub settings: Loaded,
     warnings: Arc<Mutex<Vec<String>>>,
+    real_home: Arc<OnceLock<Option<PathBuf>>>,
 }
 
 impl Context {
@@ -31,6 +32,7 @@ impl Context {
             project,
             settings,
             warnings,
+            real_home: Arc::default(),
         })
     }
 
@@ -39,9 +41,22 @@ impl Context {
         Self {
             env: self.env.clone().with_cwd(cwd.into()),
             project: Project::containing(cwd),
-            settings: self.settings.clone(),
-            warnings: Arc::clone(&self.warnings),
+            ..self.clone()
         }
+    }
+
+    /// Returns a context for work that runs beside other work, and must not get its warnings.
+    pub fn with_own_warnings(&self) -> Self {
+        Self {
+            warnings: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    /// Tells whether a real path is the root, the home folder or above it, and so no one project.
+    pub fn is_too_wide(&self, folder: &Path) -> bool {
+        let home = (self.real_home).get_or_init(|| dunce::canonicalize(self.env.home()?).ok());
+        folder.parent().is_none() || home.as_ref().is_some_and(|home| home.starts_with(folder))
     }
 
     pub fn config(&self) -> &Config {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -12,7 +13,7 @@ use crate::platform;
 /// Environment variables, working directory and clock.
 #[derive(Debug, Clone)]
 pub struct Env {
-    vars: BTreeMap<OsString, OsString>,
+    vars: Arc<BTreeMap<OsString, OsString>>,
     cwd: PathBuf,
     frozen_at: Option<Timestamp>,
 }
@@ -32,7 +33,7 @@ impl Env {
             .map(|(name, value)| (platform::variable_name(name.as_ref()), value.into()))
             .collect();
         Self {
-            vars,
+            vars: Arc::new(vars),
             cwd,
             frozen_at: None,
         }

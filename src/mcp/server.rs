@@ -65,8 +65,9 @@ impl Server {
             Effect::Fetches | Effect::Runs => Box::new(()),
         };
         let token = request.ct.clone();
+        let context = Arc::new(self.context.with_own_warnings());
         let call = Call {
-            context: self.context.clone(),
+            context: context.clone(),
             caller: self.caller(request),
             cancelled: Box::new(move || token.is_cancelled()),
         };
@@ -82,9 +83,7 @@ impl Server {
         if effect == Effect::Adds {
             self.announcer.look_soon();
         }
-        for warning in self.context.take_warnings() {
-            (self.warn)(&warning);
-        }
+        log_warnings(&context, &*self.warn);
         finished.unwrap_or_else(|_panic| {
             let hint =
                 "this is a bug in cb; the server's log says where, and other calls still work";
@@ -204,10 +203,12 @@ impl ServerHandler for Server {
             .work_on_menu(Effect::Reads, &request, ErrorCode::INTERNAL_ERROR, job)
             .await?;
         let (toolset, context) = (self.menu()?.0.toolset.clone(), self.context.clone());
+        let warn = self.warn.clone();
         let has_changed = move || {
-            toolset
-                .menu()
-                .is_some_and(|menu| menu.prompts_have_changed(&context))
+            let has_changed =
+                (toolset.menu()).is_some_and(|menu| menu.prompts_have_changed(&context));
+            log_warnings(&context, &*warn);
+            has_changed
         };
         self.announcer.watch(request.peer, has_changed);
         let prompts = prompts.into_iter().map(|prompt| {
@@ -288,6 +289,12 @@ impl ServerHandler for Server {
             let message = format!("unknown method `{method}`");
             ErrorData::new(ErrorCode::METHOD_NOT_FOUND, message, None)
         })
+    }
+}
+
+fn log_warnings(context: &Context, warn: &dyn Warn) {
+    for warning in context.take_warnings() {
+        warn(&warning);
     }
 }
 

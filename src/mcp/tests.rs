@@ -12,6 +12,7 @@ use crate::env::Env;
 #[derive(Default)]
 struct Probe {
     is_released: AtomicBool,
+    has_warned: AtomicBool,
     writes: AtomicUsize,
 }
 
@@ -31,6 +32,20 @@ impl Toolset for Probe {
             tool("release", Effect::Runs, |probe, _, _| {
                 probe.is_released.store(true, SeqCst);
                 Ok(Reply::text("release".into()))
+            }),
+            tool("warn", Effect::Reads, |probe, call, _| {
+                call.context.warn("mine");
+                probe.has_warned.store(true, SeqCst);
+                while !probe.is_released.load(SeqCst) {
+                    std::thread::sleep(Duration::from_millis(1));
+                }
+                Ok(Reply::raw(call.context.take_warnings().concat()))
+            }),
+            tool("overhear", Effect::Reads, |probe, call, _| {
+                while !probe.has_warned.load(SeqCst) {
+                    std::thread::sleep(Duration::from_millis(1));
+                }
+                Ok(Reply::raw(call.context.take_warnings().concat()))
             }),
             tool("write", Effect::Adds, |probe, _, _| {
                 Ok(Reply::raw(probe.writes.fetch_add(1, SeqCst).to_string()))
@@ -125,6 +140,16 @@ fn a_slow_read_holds_up_only_the_writes_behind_it() {
     drop(client.requests);
     assert_eq!(client.replies.count(), 3);
     assert!(client.server.join().unwrap());
+}
+
+#[test]
+fn a_warning_stays_with_its_own_call() {
+    let mut client = Client::start();
+    client.call(1, "warn");
+    client.call(2, "overhear");
+    assert_eq!(client.text(), "");
+    client.call(3, "release");
+    assert!([client.text(), client.text()].contains(&"mine".into()));
 }
 
 #[test]

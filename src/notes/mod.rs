@@ -53,9 +53,7 @@ impl<'a> Notebook<'a> {
     pub fn new(context: &'a Context, location: Location) -> Self {
         let project = &context.project;
         // A desktop client starts its servers in the home folder or the root, which are no project.
-        let is_home = |home| same_file::is_same_file(home, &project.root).unwrap_or(false);
-        let is_nowhere = !project.is_git()
-            && (project.root.parent().is_none() || context.env.home().is_some_and(is_home));
+        let is_nowhere = !project.is_git() && context.is_too_wide(&project.root);
         Self {
             context,
             location,
