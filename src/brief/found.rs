@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Entry, Part, Request};
+use super::{Entry, Part, Reader, Request};
 use crate::context::Context;
 use crate::error::Result;
+use crate::exec::withhold_denied;
 use crate::find::{self, Citation, Finder, Hit, Kind, Kinds, Status};
 use crate::history::{History, view};
 use crate::redact::Redacted;
@@ -18,13 +19,20 @@ const HITS_PER_PART: usize = 3;
 /// A hit that scores less than this part of the best one matched only a stray word.
 const WEAKEST: f32 = 0.25;
 
-/// Returns the entries, and a line on what is not indexed yet.
-pub(super) fn entries(
+pub(super) struct Found {
+    pub entries: Vec<Entry>,
+    /// A line on what is not indexed yet.
+    pub not_indexed: Option<Redacted>,
+    /// A line on why the hits in files are left out.
+    pub withheld: Option<Redacted>,
+}
+
+pub(super) fn search(
     context: &Context,
     history: &History<'_>,
     finder: &Finder,
     request: &Request<'_>,
-) -> Result<(Vec<Entry>, Option<Redacted>)> {
+) -> Result<Found> {
     let queries: Vec<String> = request
         .task
         .map(str::trim)
@@ -47,7 +55,11 @@ pub(super) fn entries(
         pace: &pace,
         ..find::Request::default()
     };
-    let answer = finder.search(context, &search)?;
+    let mut answer = finder.search(context, &search)?;
+    let withheld = match request.reader {
+        Reader::Mcp => withhold_denied(context, &mut answer.hits),
+        Reader::Shell => None,
+    };
     let own = request
         .own_session
         .map(|key| history.by_key(key))
@@ -75,7 +87,11 @@ pub(super) fn entries(
             entries.push(entry);
         }
     }
-    Ok((entries, not_indexed(answer.status, request)))
+    Ok(Found {
+        entries,
+        not_indexed: not_indexed(answer.status, request),
+        withheld,
+    })
 }
 
 fn entry(hit: Hit, request: &Request<'_>) -> Entry {

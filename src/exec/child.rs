@@ -43,6 +43,19 @@ const FIXED: [(&str, &str); 3] = [
     ("PYTHONUTF8", "1"),
 ];
 
+/// Agents often start their servers with no locale, and then Ruby, R and Elixir garble all but ASCII.
+fn locale(env: &Env) -> Option<(&'static str, &'static str)> {
+    let utf8 = match std::env::consts::OS {
+        "windows" => return None,
+        "macos" => "UTF-8",
+        _ => "C.UTF-8",
+    };
+    let is_set = ["LANG", "LC_CTYPE"]
+        .iter()
+        .any(|name| env.var_os(name).is_some());
+    (!is_set).then_some(("LC_CTYPE", utf8))
+}
+
 pub fn inherited(env: &Env) -> impl Iterator<Item = (&OsStr, &OsStr)> {
     env.vars().filter(|(name, _)| {
         let name = name.to_string_lossy();
@@ -139,7 +152,7 @@ pub fn run(
     let reduced = Env::new(inherited(env), cwd.to_owned());
     let mut run_stage = |words: &[OsString]| {
         let mut command = process::command(&reduced, &words[0]);
-        command.args(&words[1..]).envs(FIXED);
+        command.args(&words[1..]).envs(FIXED).envs(locale(env));
         if let Some(file) = program.file {
             command.env(PATH_VARIABLE, &file.path);
             command.env(TEXT_VARIABLE, Program::text_file(&private));

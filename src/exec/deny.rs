@@ -1,14 +1,19 @@
 //! Claude Code's `permissions.deny`, so that these tools are no way around the user's rules.
 
+use std::cell::LazyCell;
+use std::fmt::Display;
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
 use serde::Deserialize;
 
 use crate::context::Context;
-use crate::error::{Error, IoContext, Result};
-use crate::fs;
+use crate::error::{Error, Result};
+use crate::find::{Citation, Hit};
+use crate::redact::Redacted;
 use crate::shell::{Command, Redirect};
+use crate::{fs, safe};
 
 const LARGEST_SETTINGS: u64 = 8 << 20;
 /// Programs that print the files that they are given.
@@ -143,12 +148,46 @@ impl DenyRules {
 }
 
 fn read(file: &Path) -> Result<Settings> {
-    let text = fs::if_exists(fs::read_text(file, LARGEST_SETTINGS)).or_cannot("read", file)?;
-    let parsed = jsonc_parser::parse_to_serde_value(&text.unwrap_or_default(), &Default::default());
-    parsed.map(Option::unwrap_or_default).map_err(|error| {
-        let message = format!("cannot read the deny rules in {}: {error}", file.display());
-        Error::new(message, "ask the user to correct that file")
-    })
+    let unknown = |reason: &dyn Display| {
+        let message = format!("cannot read the deny rules in {}: {reason}", file.display());
+        Error::new(message, "ask the user to correct that file, then try again")
+    };
+    let text = match fs::read_text(file, LARGEST_SETTINGS) {
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => String::new(),
+        text => text.map_err(|error| unknown(&error))?,
+    };
+    let parsed = jsonc_parser::parse_to_serde_value(&text, &Default::default());
+    (parsed.map(Option::unwrap_or_default)).map_err(|error| unknown(&error))
+}
+
+/// Drops the hits in files that a rule forbids an agent to read.
+///
+/// While the rules cannot be read, that may be any file, and the note that is returned says so.
+pub fn withhold_denied(context: &Context, hits: &mut [Vec<Hit>]) -> Option<Redacted> {
+    let rules = LazyCell::new(|| DenyRules::load(context));
+    let mut fault = None;
+    for hits in hits {
+        hits.retain(|hit| {
+            let Citation::Line {
+                path,
+                is_file: true,
+                ..
+            } = &hit.citation
+            else {
+                return true;
+            };
+            let file = context.project.worktree.join(&**path);
+            fault = rules.as_ref().err();
+            rules
+                .as_ref()
+                .is_ok_and(|rules| rules.check_read(&file).is_ok())
+        });
+    }
+    let note = fault.map(|error| format!("{error}; {}.", error.hint))?;
+    Some(safe!(
+        "Hits in files are left out: {}",
+        context.redactor().text(&note).one_line(600)
+    ))
 }
 
 /// Lists the words of a command that may be files which it prints.

@@ -1,4 +1,4 @@
-//! The languages: what runs each, and how a snippet becomes a program.
+//! The languages: what runs each, and how each is given a file.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::guard::GivenFile;
+use super::source;
 use crate::env::Env;
 use crate::error::{Error, IoContext, Result};
 use crate::process;
@@ -14,10 +15,6 @@ use crate::process;
 /// A given file's path and text reach the code through these, so that neither can become code.
 pub const PATH_VARIABLE: &str = "CB_FILE_PATH";
 pub const TEXT_VARIABLE: &str = "CB_FILE_TEXT";
-
-/// What bare Go statements may use without importing it.
-const GO_PACKAGES: &str = "bufio bytes encoding/json errors fmt io math os os/exec path/filepath regexp slices sort \
-     strconv strings time";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -53,9 +50,11 @@ impl Language {
         const SCRIPT: &str = "globalThis.FILE_CONTENT_PATH = globalThis.file_path = \
             process.env.CB_FILE_PATH; globalThis.FILE_CONTENT = \
             require('node:fs').readFileSync(process.env.CB_FILE_TEXT, 'utf8'); ";
+        // Without a tsconfig.json, ts-node's own defaults contradict each other in TypeScript 5.
+        const TS_NODE: &str = r#"ts-node -T -O {"moduleResolution":"nodenext"}"#;
         let (name, extension, runners, preamble): (_, _, &[_], _) = match self {
             Self::JavaScript => ("javascript", "js", &["bun", "node"], SCRIPT),
-            Self::TypeScript => ("typescript", "ts", &["bun", "tsx", "ts-node -T"], SCRIPT),
+            Self::TypeScript => ("typescript", "ts", &["bun", "tsx", TS_NODE], SCRIPT),
             Self::Python => (
                 "python",
                 "py",
@@ -158,35 +157,14 @@ impl Program<'_> {
         if let Some(file) = self.file {
             write(&Self::text_file(folder), &file.text)?;
         }
-        let (source, kind) = self.source(self.file.map_or("", |_| recipe.preamble));
+        let preamble = self.file.map_or("", |_| recipe.preamble);
+        let (source, kind) = source::of(self.language, self.code, preamble);
         let script = folder.join(format!("script.{kind}{}", recipe.extension));
         write(&script, &source)?;
         first.push(script.into());
         let compiled = folder.join(format!("script{}", std::env::consts::EXE_SUFFIX));
         let then = (self.language == Language::Rust).then_some(compiled);
         Ok(Stages { first, then })
-    }
-
-    /// Returns the whole source, and what goes before its extension.
-    fn source(&self, preamble: &str) -> (String, &'static str) {
-        let code = self.code;
-        let source = match self.language {
-            Language::JavaScript | Language::TypeScript => return script(code, preamble),
-            Language::Go => go(code, preamble),
-            Language::Rust => {
-                let main = code.find("fn main(");
-                match main.and_then(|at| Some(at + code[at..].find('{')? + 1)) {
-                    Some(body) => format!("{}{preamble}{}", &code[..body], &code[body..]),
-                    None => format!("fn main() {{ {preamble}{code}\n}}"),
-                }
-            }
-            Language::Php => {
-                let bare = code.trim_start().strip_prefix("<?php").unwrap_or(code);
-                format!("<?php {preamble}{bare}")
-            }
-            _ => format!("{preamble}{code}\n"),
-        };
-        (source, "")
     }
 }
 
@@ -210,62 +188,4 @@ fn runner(env: &Env, recipe: &Recipe) -> Result<Vec<OsString>> {
             ),
         )
     })
-}
-
-/// Lets JavaScript use `require`, `import` and top-level `await` in any mix.
-fn script(code: &str, preamble: &str) -> (String, &'static str) {
-    let is_declaration = |line: &str| {
-        ["import ", "import{", "export "]
-            .iter()
-            .any(|w| line.starts_with(w))
-    };
-    if code
-        .split(['\n', ';'])
-        .map(str::trim_start)
-        .any(is_declaration)
-    {
-        let require = "import { createRequire as cbRequire } from 'node:module'; \
-                       globalThis.require ??= cbRequire(import.meta.url); ";
-        (format!("{require}{preamble}{code}"), "m")
-    } else {
-        (format!("{preamble}(async () => {{ {code}\n}})();"), "c")
-    }
-}
-
-fn go(code: &str, variables: &str) -> String {
-    const PACKAGE: &str = "package main";
-    let source = if code.contains(PACKAGE) {
-        code.to_owned()
-    } else if code.contains("func main(") {
-        format!("{PACKAGE}; {code}")
-    } else {
-        // Go refuses an import that is not used, so a package's name must start a selector.
-        let words = code.split(|c: char| !c.is_alphanumeric() && c != '.' && c != '_');
-        let selected: Vec<_> = words.filter_map(|word| word.split_once('.')).collect();
-        let is_used = |path: &&str| {
-            let name = path.rsplit('/').next();
-            (selected.iter()).any(|(a, b)| Some(*a) == name && b.starts_with(char::is_uppercase))
-        };
-        let used = GO_PACKAGES.split(' ').filter(is_used);
-        let imports: String = used.map(|path| format!("import \"{path}\"; ")).collect();
-        format!("{PACKAGE}; {imports}func main() {{ {code}\n}}")
-    };
-    match variables {
-        "" => source,
-        _ => source.replacen(PACKAGE, "package main; import cbos \"os\"", 1) + variables,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn bare_go_gets_a_main_and_only_the_imports_that_it_uses() {
-        assert_eq!(
-            go("fmt.Println(json.Valid(nil), \"no time.\")", ""),
-            "package main; import \"encoding/json\"; import \"fmt\"; \
-             func main() { fmt.Println(json.Valid(nil), \"no time.\")\n}"
-        );
-    }
 }

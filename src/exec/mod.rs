@@ -14,6 +14,7 @@ mod literals;
 mod reply;
 pub mod routing;
 mod screen;
+mod source;
 
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -21,7 +22,7 @@ use std::time::Duration;
 
 pub use self::batch::{Batch, Step};
 use self::child::{Allowance, Child};
-pub use self::deny::DenyRules;
+pub use self::deny::{DenyRules, withhold_denied};
 pub use self::fetch::fetch_and_index;
 use self::guard::Guard;
 pub use self::language::Language;

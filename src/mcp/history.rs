@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::handoff::{self, Handoff, Request};
 use crate::history::view::{self, Entry};
 use crate::history::{self, Scope, Session};
+use crate::notes::given;
 use crate::redact::Redacted;
 use crate::safe;
 
@@ -122,11 +123,10 @@ impl History {
 
     fn hand_off(&self, call: &Call, arguments: HandOff) -> Result<Reply> {
         let history = history::History::open(&call.context)?;
-        let session = match &arguments.session {
+        let session = match &given(arguments.session) {
             Some(name) => find(call, &history, name)?,
             None => {
-                let from = arguments
-                    .from
+                let from = given(arguments.from)
                     .as_deref()
                     .map(history::source_named)
                     .transpose()?;

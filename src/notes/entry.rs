@@ -110,7 +110,7 @@ pub enum Body {
     },
 }
 
-/// Trims an optional argument. A blank one counts as left out.
+/// Trims an optional argument. A blank one counts as left out, which is what models mean by it.
 pub fn given(value: Option<String>) -> Option<String> {
     Some(value?.trim().to_owned()).filter(|value| !value.is_empty())
 }

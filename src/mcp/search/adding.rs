@@ -11,6 +11,7 @@ use crate::docs::texts::{self, Lifetime, Text};
 use crate::error::{Error, Result};
 use crate::exec::DenyRules;
 use crate::mcp::{Call, Reply};
+use crate::notes::given;
 use crate::safe;
 use crate::search::chunk::Format;
 
@@ -44,7 +45,8 @@ pub fn index(call: &Call, arguments: IndexArguments) -> Result<Reply> {
         path,
         source,
     } = arguments;
-    let source = source.filter(|label| !label.is_empty()).or(path.clone());
+    let path = given(path);
+    let source = given(source).or(path.clone());
     let (label, sections, with_code) = match (content.filter(|text| !text.is_empty()), path) {
         (Some(content), _) => {
             let label = match source {
@@ -97,12 +99,12 @@ pub fn index(call: &Call, arguments: IndexArguments) -> Result<Reply> {
 pub fn index_folder(call: &Call, arguments: FolderArguments) -> Result<Reply> {
     let context = &*call.context;
     let options = FolderOptions {
-        glob: arguments.glob,
+        glob: given(arguments.glob),
         recursive: arguments.recursive.unwrap_or(true),
         strips_front_matter: arguments.strip_frontmatter.unwrap_or(true),
     };
     let path = located(context, &arguments.path)?;
-    let source = arguments.source.filter(|label| !label.is_empty());
+    let source = given(arguments.source);
     let added = added::add(
         context,
         Adder::Agent,

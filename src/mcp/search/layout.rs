@@ -15,14 +15,14 @@ pub fn render(
     redactor: &Redactor,
     queries: &[String],
     answer: &Answer,
-    reminder: Option<Redacted>,
+    remarks: impl Iterator<Item = Redacted>,
 ) -> Redacted {
     let mut notes: Vec<Redacted> = Vec::new();
     if answer.hits.iter().any(Vec::is_empty) {
         let problems = answer.problems.iter().take(3);
         notes.extend(problems.map(|p| safe!("Note: {}", redactor.text(p).one_line(400))));
     }
-    notes.extend(reminder);
+    notes.extend(remarks);
     let heading = |query: &String| {
         let line = redactor.text(query).one_line(LONGEST_QUERY);
         safe!(

@@ -11,12 +11,12 @@ use serde::Deserialize;
 
 use self::throttle::{Throttle, Turn};
 use super::{Call, Effect, Reply, Tool, Toolset};
-use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::exec::DenyRules;
-use crate::find::{Answer, Citation, Finder, Kinds, Request, Source};
+use crate::exec::withhold_denied;
+use crate::find::{Finder, Kinds, Request, Source};
 use crate::history::Scope;
 use crate::history::view::counted;
+use crate::notes::given;
 
 const DEFAULT_LIMIT: usize = 3;
 
@@ -103,7 +103,10 @@ impl Search {
                 "give `queries`, a list of strings",
             ));
         }
-        let kinds = arguments.kinds.as_deref().map(str::parse).transpose();
+        let kinds = given(arguments.kinds)
+            .as_deref()
+            .map(str::parse)
+            .transpose();
         let kinds = kinds.map_err(|reason| {
             Error::new(
                 format!("invalid argument `in`: {reason}"),
@@ -121,6 +124,7 @@ impl Search {
                 reminder
             }
         };
+        let source = given(arguments.source);
         let request = Request {
             queries: &queries,
             kinds: kinds.unwrap_or(Kinds::PROJECT),
@@ -129,16 +133,13 @@ impl Search {
             } else {
                 Scope::Project
             },
-            source: arguments
-                .source
-                .as_deref()
-                .map_or(Source::Any, Source::Containing),
+            source: source.as_deref().map_or(Source::Any, Source::Containing),
             limit,
             pace: &|| call.is_cancelled(),
             ..Request::default()
         };
         let mut answer = self.finder.search(context, &request)?;
-        withhold_denied(context, &mut answer)?;
+        let withheld = withhold_denied(context, &mut answer.hits);
         if answer.status.updated_docs > 0 {
             let docs = counted(answer.status.docs, "doc", "docs");
             let chunks = counted(answer.status.doc_chunks, "chunk", "chunks");
@@ -148,25 +149,7 @@ impl Search {
             &context.redactor(),
             &queries,
             &answer,
-            reminder,
+            withheld.into_iter().chain(reminder),
         )))
     }
-}
-
-/// Drops the hits in files that the agent's own settings forbid it to read.
-fn withhold_denied(context: &Context, answer: &mut Answer) -> Result<()> {
-    let rules = DenyRules::load(context)?;
-    for hits in &mut answer.hits {
-        hits.retain(|hit| match &hit.citation {
-            Citation::Line {
-                path,
-                is_file: true,
-                ..
-            } => rules
-                .check_read(&context.project.worktree.join(&**path))
-                .is_ok(),
-            _ => true,
-        });
-    }
-    Ok(())
 }

@@ -58,12 +58,64 @@ fn deny_rules_from_each_settings_file_stop_every_route_before_it_runs() {
     }
     assert!(!sandbox.repo.join("ran").exists());
     assert_eq!(mcp.ok("execute", shell("echo git tag")), "git tag\n");
+}
 
-    sandbox.write(".claude/settings.json", "{\"permissions\": {");
-    assert_has(
-        &mcp.error("execute", shell("true")),
-        &["cannot read the deny rules"],
-    );
+/// Returns what `search`, `brief` and a batch's search of other sources say of a word.
+fn shown(mcp: &Mcp, word: &str) -> [String; 3] {
+    let batch = json!({"commands": [{"label": "a", "command": "true"}], "queries": [word]});
+    [
+        mcp.ok("search", json!({"query": word})),
+        mcp.ok("brief", json!({"task": word})),
+        mcp.call("batch_execute", batch).text(),
+    ]
+}
+
+#[test]
+fn no_tool_shows_a_hit_in_a_denied_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".claude/settings.json", deny(&["Read(./pay/**)"]));
+    sandbox.write("pay/may.md", "The quokka earns millions.");
+    sandbox.write("zoo.md", "The quokka eats leaves.");
+
+    for text in shown(&serve(&sandbox), "quokka") {
+        assert_has(&text, &["leaves"]);
+        assert_lacks(&text, &["millions"]);
+    }
+}
+
+#[test]
+fn rules_that_cannot_be_read_stop_only_what_they_could_forbid() {
+    for settings in [
+        &b"{\"permissions\": {"[..],
+        b"{\"permissions\": {\"deny\": 1}}",
+        b"\xff",
+    ] {
+        let sandbox = Sandbox::new();
+        let file = sandbox.write(".claude/settings.json", settings);
+        let advice = [file.to_str().unwrap(), "ask the user to correct that file"];
+        sandbox.write("pay/may.md", "The quokka earns millions.");
+        let mcp = serve(&sandbox);
+        mcp.ok(
+            "index",
+            json!({"content": "The quokka and the wombat eat leaves."}),
+        );
+
+        let [search, brief, batch] = shown(&mcp, "quokka");
+        for text in [search, brief] {
+            assert_has(&text, &advice);
+            assert_has(&text, &["leaves", "Hits in files are left out"]);
+            assert_lacks(&text, &["millions"]);
+        }
+        assert_lacks(&mcp.ok("search", json!({"query": "wombat"})), &advice);
+        for refusal in [
+            batch,
+            mcp.error("execute", shell("touch ran")),
+            mcp.error("index", json!({"path": "pay/may.md"})),
+        ] {
+            assert_has(&refusal, &advice);
+        }
+        assert!(!sandbox.repo.join("ran").exists());
+    }
 }
 
 #[test]

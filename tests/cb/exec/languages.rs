@@ -99,3 +99,30 @@ fn the_first_installed_runner_runs_in_a_folder_that_is_then_removed() {
         "{folder}"
     );
 }
+
+#[test]
+fn a_program_reads_text_as_utf8_unless_the_user_has_a_locale() {
+    let sandbox = Sandbox::new();
+    let count = || shell("text=é; echo ${#text}");
+    assert_eq!(serve(&sandbox).ok("execute", count()), "1\n");
+
+    let mut server = sandbox.cb(&["mcp", "--tools", "exec"]);
+    server.env("LANG", "C");
+    assert_eq!(Mcp::connect(server, "test").ok("execute", count()), "2\n");
+}
+
+#[test]
+fn what_a_buffering_language_printed_outlives_its_being_killed() {
+    let sandbox = Sandbox::new();
+    let mcp = serve(&sandbox);
+    for (language, code) in [
+        ("perl", "print 'early'; kill 9, $$"),
+        ("ruby", "print 'early'; Process.kill(9, $$)"),
+    ] {
+        let said = mcp.error("execute", json!({"language": language, "code": code}));
+        assert!(
+            said.starts_with("no runner") || said.contains("stdout:\nearly"),
+            "{said}"
+        );
+    }
+}

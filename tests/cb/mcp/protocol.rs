@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use crate::support::claude::Claude;
 use crate::support::mcp::{Mcp, RawMcp};
 use crate::support::{Sandbox, assert_has};
 
@@ -120,4 +121,38 @@ fn termination_ends_a_server_whose_input_is_still_open() {
     let pid = rustix::process::Pid::from_child(&mcp.child);
     rustix::process::kill_process(pid, rustix::process::Signal::TERM).unwrap();
     assert!(mcp.child.wait().unwrap().success());
+}
+
+#[test]
+fn a_blank_optional_argument_counts_as_left_out() {
+    let sandbox = Sandbox::new();
+    Claude::new(&sandbox, "past")
+        .user("Feed the quokka")
+        .say("Fed.");
+    sandbox.write("docs/zoo.md", "A quokka.");
+    let mcp = Mcp::start(&sandbox, "default");
+    for (tool, arguments, expected) in [
+        (
+            "history_handoff",
+            json!({"session": "", "from": ""}),
+            "Feed the quokka",
+        ),
+        (
+            "search",
+            json!({"query": "quokka", "in": "", "source": " "}),
+            "zoo.md",
+        ),
+        (
+            "index",
+            json!({"content": "A wombat.", "path": ""}),
+            "from: untitled",
+        ),
+        (
+            "index_folder",
+            json!({"path": "docs", "glob": ""}),
+            "Indexed 1 files",
+        ),
+    ] {
+        assert_has(&mcp.ok(tool, arguments), &[expected]);
+    }
 }
