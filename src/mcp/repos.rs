@@ -1,11 +1,15 @@
 //! The `repos` toolset: context and contracts across repositories.
 
+use std::path::Path;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::toolset::Object;
 use super::{Call, Effect, NoArguments, Reply, Tool, Toolset};
 use crate::error::Result;
+use crate::exec::DenyRules;
+use crate::notes::given;
 use crate::redact::Redacted;
 use crate::repos::changes::{self, Since};
 use crate::repos::documents::{self, Documents};
@@ -13,7 +17,7 @@ use crate::repos::register::{self, Registration};
 use crate::repos::registry::Registry;
 use crate::repos::report::inline;
 use crate::repos::skills::{self, Outcome};
-use crate::repos::{Here, contracts, manifest};
+use crate::repos::{Here, Registrar, contracts, manifest};
 use crate::safe;
 
 /// Keeps a report of changes within what agents show of a result.
@@ -128,11 +132,6 @@ impl TryFrom<String> for Filled {
             Ok(Self(text))
         }
     }
-}
-
-/// Models write `""` for an argument that they mean to leave out.
-fn given(argument: Option<String>) -> Option<String> {
-    argument.filter(|text| !text.trim().is_empty())
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -279,12 +278,17 @@ impl Repos {
 
     fn register(&self, call: &Call, arguments: Register) -> Result<Reply> {
         let registration = Registration {
+            by: Registrar::Agent,
             name: arguments.name.0,
             path: arguments.path.0,
             exposes: arguments.exposes,
             stack: given(arguments.stack),
             contracts_path: given(arguments.contracts_path),
         };
+        if let Some(folder) = &registration.contracts_path {
+            DenyRules::load(&call.context)?
+                .check_read(&Path::new(&registration.path).join(folder))?;
+        }
         let repo = register::register(&here(call), &registration)?;
         Ok(reply(call, repo.registered_text(&call.context.redactor())))
     }

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
-use jiff::civil::{Date, DateTime};
-use jiff::tz::Offset;
+use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -15,8 +14,9 @@ use super::snapshot::{Area, Snapshot, Watched};
 use super::watches::Watches;
 use super::{Here, json, manifest};
 use crate::context::Context;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{IoContext, Result};
 use crate::fs;
+use crate::notes::parse_since;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
@@ -40,17 +40,7 @@ impl Since {
     /// Reads an ISO date or time. Without an offset it is UTC, like the log.
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim();
-        let in_utc = || {
-            Offset::UTC
-                .to_timestamp(text.parse::<DateTime>().ok()?)
-                .ok()
-        };
-        let time = text.parse().ok().or_else(in_utc).ok_or_else(|| {
-            Error::new(
-                format!("`since` is not an ISO date or time: {text:?}"),
-                "write it like 2026-03-08 or 2026-03-08T16:40:00Z",
-            )
-        })?;
+        let time = parse_since(text)?;
         // A day includes its first instant.
         let slack = SignedDuration::from_nanos((!text.contains(':')).into());
         Ok(Self {

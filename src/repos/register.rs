@@ -1,7 +1,5 @@
 //! Joining the ecosystem: registering a repo, scaffolding a new one, and describing an entry.
 
-use std::path::Path;
-
 use serde::Serialize;
 use serde_json::Value;
 
@@ -9,6 +7,7 @@ use super::folder::{CONTRACTS, Folder, Name, domain_and_component};
 use super::here::{in_main_checkout, place_of};
 use super::json::{self, Object};
 use super::registry::{Ecosystem, Registry, Repo};
+use super::sharing::{self, Registrar};
 use super::wsl::{self, Side};
 use super::{Here, manifest};
 use crate::context::Context;
@@ -21,6 +20,7 @@ const TEMPLATE: &str = include_str!("templates/CONTEXT.md");
 /// What to record. Whatever is left out keeps its earlier value.
 #[derive(Debug, Clone, Default)]
 pub struct Registration {
+    pub by: Registrar,
     pub name: String,
     pub path: String,
     pub exposes: Vec<String>,
@@ -30,7 +30,7 @@ pub struct Registration {
 }
 
 impl Registration {
-    /// Describes this repo as it is registered already, or else as a newcomer.
+    /// Describes this repo for its user, as it is registered already, or else as a newcomer.
     pub fn of(here: &Here, name: Option<String>) -> Result<Self> {
         let registry = Registry::read(&here.context.env)?;
         let identity = here.identify(&registry);
@@ -49,6 +49,7 @@ impl Registration {
             ));
         }
         Ok(Self {
+            by: Registrar::User,
             path: here.root.to_string_lossy().into_owned(),
             exposes: known.map_or_else(|| vec![CONTRACTS.to_owned()], |repo| repo.exposes.clone()),
             name,
@@ -101,10 +102,7 @@ pub fn register(here: &Here, registration: &Registration) -> Result<Repo> {
         root.to_string_lossy().into_owned()
     };
     let contracts_path = match &registration.contracts_path {
-        Some(path) => {
-            refuse_home(context, &root.join(side.local(path)))?;
-            Some(path.clone())
-        }
+        Some(path) => Some(path.clone()),
         None => (here.unusual_contracts())
             .filter(|_| place_of(&root) == place_of(&here.root))
             .map(|folder| in_main_checkout(&folder).to_string_lossy().into_owned()),
@@ -113,6 +111,12 @@ pub fn register(here: &Here, registration: &Registration) -> Result<Repo> {
     let ecosystem = Ecosystem::locate(&context.env)?;
     ecosystem.update(name, |registry, entry| {
         let earlier = registry.get(name);
+        // A relative path that is kept names another folder once the repo's path changes.
+        let kept = earlier.filter(|earlier| contracts_path.is_none() && earlier.root != root);
+        let kept = kept.and_then(|earlier| earlier.contracts_path.as_ref());
+        if let Some(folder) = registration.contracts_path.as_ref().or(kept) {
+            sharing::check(here, registry, registration.by, &root, folder)?;
+        }
         // The stored spelling may be the one that both sides of WSL can read.
         let is_respelt =
             earlier.is_some_and(|earlier| earlier.root == root) && root.as_os_str() == &*path;
@@ -156,18 +160,6 @@ pub fn register(here: &Here, registration: &Registration) -> Result<Repo> {
         context.warn(error.message);
     }
     Ok(repo)
-}
-
-/// Every repo may read and search a contracts folder, so the home folder cannot be one.
-fn refuse_home(context: &Context, folder: &Path) -> Result<()> {
-    let real = |path: &Path| Some(Folder::chosen(path).ok()?.path().to_owned());
-    match (context.env.home().and_then(real), real(folder)) {
-        (Some(home), Some(folder)) if home.starts_with(&folder) => Err(Error::new(
-            format!("{} holds the whole home folder", folder.display()),
-            "name the folder that holds only the contracts",
-        )),
-        _ => Ok(()),
-    }
 }
 
 /// Creates what is missing of this repo's context folder, and registers the repo.

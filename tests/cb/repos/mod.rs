@@ -7,6 +7,7 @@ mod elsewhere;
 mod lookup;
 mod onboarding;
 mod safety;
+mod sharing;
 mod watches;
 
 use std::fs;

@@ -169,7 +169,7 @@ fn a_slow_clock_hides_no_entry_and_since_leaves_the_cursor() {
     assert_lacks(&since("2020-01-02T00:00:00"), &["slow clock"]);
     assert_has(
         &web.error("bridge_changes", json!({"since": "01/02/2020"})),
-        &["not an ISO date"],
+        &["not an ISO 8601 date"],
     );
     assert_eq!(heard(&web), ["api updated contract \"late\""]);
 }
