@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::Invocation;
+use super::console::verdict;
 use crate::caches::{self, Code, Manifest, Ranking, Root, Size};
 use crate::error::Result;
 use crate::redact::Redacted;
@@ -167,7 +168,7 @@ fn list(Invocation { context, console }: &Invocation, root: Option<&Path>) -> Re
 fn check(Invocation { context, console }: &Invocation, folders: &Folders) -> Result<ExitCode> {
     let drift = caches::check(context, &folders.sources, existing(&folders.cache)?)?;
     let redactor = context.redactor();
-    console.report(&redactor, &drift, || {
+    let printed = console.report(&redactor, &drift, || {
         if drift.current {
             return "The cache matches its sources.".into();
         }
@@ -182,6 +183,6 @@ fn check(Invocation { context, console }: &Invocation, folders: &Folders) -> Res
             }
         }
         safe!("{}Build it again with `cb cache build --force`.", text)
-    })?;
-    Ok(u8::from(!drift.current).into())
+    });
+    verdict(printed, (!drift.current).into())
 }

@@ -10,7 +10,7 @@ use crate::agents;
 use crate::config::{self, Overrides};
 use crate::context::Context;
 use crate::env::Env;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::redact::{Level, Redacted, Redactor};
 use crate::safe;
 
@@ -41,11 +41,11 @@ impl Command {
                 console,
             )?,
             Self::Path => {
-                let path = file(&env, overrides)?;
+                let path = overrides.file_to_edit(&env)?;
                 console.report(&redactor, &json!({ "path": path }), || redactor.path(&path))?;
             }
             Self::Set { key, value } => {
-                let path = file(&env, overrides)?;
+                let path = overrides.file_to_edit(&env)?;
                 config::set(&path, &key, &value, &agents::names())?;
                 console.report(&redactor, &json!({"updated": key, "path": path}), || {
                     safe!("Set {} in {}", redactor.text(&key), redactor.path(&path))
@@ -56,24 +56,8 @@ impl Command {
     }
 }
 
-fn file(env: &Env, overrides: &Overrides) -> Result<PathBuf> {
-    let path = overrides
-        .config_file
-        .clone()
-        .or_else(|| config::user_file(env));
-    path.ok_or_else(|| {
-        Error::new(
-            "there is no home folder to keep the config in",
-            "set HOME, or pass --config",
-        )
-    })
-}
-
 fn show(context: &Context, redactor: &Redactor, console: &Console) -> Result<()> {
-    context
-        .take_warnings()
-        .iter()
-        .for_each(|warning| console.warn(warning));
+    console.show_warnings(context);
     let mut config = context.config().clone();
     config.storage.data_dir = context.settings.data_dir().ok().map(PathBuf::from);
     for name in agents::names() {

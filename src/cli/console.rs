@@ -1,10 +1,12 @@
 //! The terminal: results to stdout, everything else to stderr, and only redacted text to either.
 
 use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
+use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
 use crate::redact::{Harmless, Level, Redacted, Redactor};
 use crate::safe;
@@ -138,6 +140,13 @@ impl Console {
         ));
     }
 
+    /// Shows the warnings that a context has gathered so far.
+    pub fn show_warnings(&self, context: &Context) {
+        for warning in context.take_warnings() {
+            self.warn(&warning);
+        }
+    }
+
     pub fn fail(&self, error: &Error) {
         to_stderr(&safe!(
             "{} {}",
@@ -149,6 +158,14 @@ impl Console {
             styled(ACCENT, "hint:"),
             masked(&error.hint)
         ));
+    }
+}
+
+/// Ends a command whose exit code is its verdict, which a closed pipe must not turn into a success.
+pub fn verdict(printed: Result<()>, code: u8) -> Result<ExitCode> {
+    match printed {
+        Err(error) if error.exit_code != 0 => Err(error),
+        _ => Ok(code.into()),
     }
 }
 

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use serde_json::{Value, json};
 
 use super::Invocation;
-use super::console::{BOLD, DIM, styled};
+use super::console::{BOLD, DIM, styled, verdict};
 use crate::agents::{self, Agent};
 use crate::error::{Error, Result};
 use crate::handoff::launch::{self, Outcome, Route, Target};
@@ -254,14 +254,15 @@ pub fn report(
             agent.title
         ));
     }
-    if console.json {
+    let printed = if console.json {
         let result = json!({"external_session_id": native_id, "exit_code": exit_code, "post_exit_capture_failures": failures});
-        console.print(&redactor.json(&merged(names, result)))?;
+        console.print(&redactor.json(&merged(names, result)))
     } else {
         // stdout belongs to the agent, whose answer a script may be reading.
         console.say(&safe!("Bridge session: {}", redactor.text(&session.id)));
-    }
-    Ok(u8::try_from(*exit_code).unwrap_or(1).into())
+        Ok(())
+    };
+    verdict(printed, u8::try_from(*exit_code).unwrap_or(1))
 }
 
 fn merged(mut first: Value, mut second: Value) -> Value {

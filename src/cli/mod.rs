@@ -129,9 +129,7 @@ impl Invocation {
 
     /// Shows the warnings gathered so far. The rest are shown when the command ends.
     pub fn show_warnings(&self) {
-        for warning in self.context.take_warnings() {
-            self.console.warn(&warning);
-        }
+        self.console.show_warnings(&self.context);
     }
 }
 
@@ -148,7 +146,7 @@ pub fn main() -> ExitCode {
             dispatch(command, invocation)
         }),
         Some(Command::Setup(command)) => command.run(&global, env, console),
-        Some(Command::Reference(command)) => command.run(&global, env, console),
+        Some(Command::Reference(command)) => command.run(console),
         None => invoke(global.context(env), console, pick::run),
     };
     result.unwrap_or_else(|error| {

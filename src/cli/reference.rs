@@ -11,8 +11,6 @@ use clap_mangen::roff::{Roff, roman};
 
 use super::Cli;
 use super::console::Console;
-use super::global::Global;
-use crate::env::Env;
 use crate::error::{IoContext, Result};
 
 #[derive(Debug, clap::Subcommand)]
@@ -26,7 +24,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, _global: &Global, _env: Result<Env>, console: Console) -> Result<ExitCode> {
+    pub fn run(self, console: Console) -> Result<ExitCode> {
         let Self::Completions { reader } = self;
         let mut text = Vec::new();
         match reader {

@@ -6,7 +6,7 @@ use clap::{Args, Subcommand, ValueEnum};
 use serde_json::json;
 
 use super::Invocation;
-use super::console::{FAILURE, styled};
+use super::console::{FAILURE, styled, verdict};
 use crate::context::Context;
 use crate::error::Result;
 use crate::redact::Redacted;
@@ -143,12 +143,7 @@ fn run_check(Invocation { context, console }: &Invocation) -> Result<ExitCode> {
             .map(|problem| safe!("{} {}", styled(FAILURE, "✗"), problem.message));
         Redacted::join(lines, "\n")
     });
-    // A closed pipe must not turn a failed check into a success.
-    if problems.is_empty() {
-        printed.map(|()| ExitCode::SUCCESS)
-    } else {
-        Ok(ExitCode::FAILURE)
-    }
+    verdict(printed, (!problems.is_empty()).into())
 }
 
 impl Entry {

@@ -1,5 +1,6 @@
 //! `cb sessions`.
 
+use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use jiff::Timestamp;
@@ -22,7 +23,7 @@ pub struct Args {
     agent: Option<String>,
     /// List at most this many
     #[arg(long, value_name = "N")]
-    limit: Option<usize>,
+    limit: Option<NonZeroUsize>,
 }
 
 /// A session in `--json` output.
@@ -72,7 +73,7 @@ impl Args {
         };
         let history = History::open(context)?;
         history.warn_of_problems(scope)?;
-        let sessions = history.newest(scope, agent, self.limit)?;
+        let sessions = history.newest(scope, agent, self.limit.map(NonZeroUsize::get))?;
         let redactor = context.redactor();
         if console.json {
             console

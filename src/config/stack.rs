@@ -29,6 +29,19 @@ pub struct Overrides {
     pub trust_project: bool,
 }
 
+impl Overrides {
+    /// Returns the file that a changed setting goes to.
+    pub fn file_to_edit(&self, env: &Env) -> Result<PathBuf> {
+        let path = self.config_file.clone().or_else(|| user_file(env));
+        path.ok_or_else(|| {
+            Error::new(
+                "there is no home folder to keep the config in",
+                "set HOME, or pass --config",
+            )
+        })
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Origin {
     File(PathBuf),

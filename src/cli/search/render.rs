@@ -72,7 +72,9 @@ fn citation(hit: &Hit) -> Redacted {
             is_file: true,
         } => safe!("{}:{}", path, line),
         Citation::Line { line, .. } => safe!("line {}", line),
-        Citation::Event { session, event, .. } => safe!("cb show {} --events {}", session, event),
+        Citation::Event { session, event, .. } => {
+            safe!("cb show {} --events {}", view::shell_word(session), event)
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use crate::cli::console::{ACCENT, Console, FAILURE, WARNING, styled};
+use crate::cli::console::{ACCENT, Console, FAILURE, WARNING, styled, verdict};
 use crate::cli::table::table;
 use crate::config::Overrides;
 use crate::doctor::{self, Report, Severity};
@@ -23,14 +23,14 @@ pub fn run(env: Env, overrides: &Overrides, console: Console) -> Result<ExitCode
         bad_toolset,
     );
     let redactor = context.redactor();
-    console.report(&redactor, &report, || {
+    let printed = console.report(&redactor, &report, || {
         describe(&report, &redactor, console.verbose)
-    })?;
+    });
     let has_error = report
         .findings
         .iter()
         .any(|finding| finding.severity == Severity::Error);
-    Ok(u8::from(has_error).into())
+    verdict(printed, has_error.into())
 }
 
 fn describe(report: &Report, redactor: &Redactor, is_verbose: bool) -> Redacted {

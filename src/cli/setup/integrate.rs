@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use serde_json::{Value, json};
 
 use crate::agents::{self, integration::Client};
-use crate::cli::console::{ACCENT, BOLD, Console, DIM, styled};
+use crate::cli::console::{ACCENT, BOLD, Console, DIM, styled, verdict};
 use crate::config::{self, Overrides};
 use crate::context::Context;
 use crate::env::Env;
@@ -89,13 +89,10 @@ impl Args {
         } else {
             reports.into()
         };
-        console.report(&context.redactor(), &report, || text)?;
-        context
-            .take_warnings()
-            .iter()
-            .for_each(|warning| console.warn(warning));
+        let printed = console.report(&context.redactor(), &report, || text);
+        console.show_warnings(context);
         failures.iter().for_each(|error| console.fail(error));
-        Ok(u8::from(!failures.is_empty()).into())
+        verdict(printed, (!failures.is_empty()).into())
     }
 
     fn clients(&self, context: &Context) -> Result<Vec<&'static Client>> {
@@ -126,16 +123,7 @@ impl Args {
         else {
             return Ok(Redacted::default());
         };
-        let path = overrides
-            .config_file
-            .clone()
-            .or_else(|| config::user_file(&context.env));
-        let path = path.ok_or_else(|| {
-            Error::new(
-                "there is no home folder to keep `mcp.tools` in",
-                "set HOME, or pass --config",
-            )
-        })?;
+        let path = overrides.file_to_edit(&context.env)?;
         if !self.dry_run {
             config::set(
                 &path,

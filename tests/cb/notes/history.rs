@@ -124,3 +124,13 @@ fn search_finds_this_repositorys_notes_and_those_that_name_none() {
         &["Quote the commas", "another program"],
     );
 }
+
+#[test]
+fn a_hit_names_its_session_as_one_word_of_a_command() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["note", "add", "Feed the quokka", "--session", "zoo $(day)"]);
+    assert_has(
+        &sandbox.ok(&["search", "quokka"]),
+        &["cb show 'zoo $(day)@"],
+    );
+}

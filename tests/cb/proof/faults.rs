@@ -126,6 +126,33 @@ fn a_closed_pipe_ends_a_command_quietly() {
 }
 
 #[test]
+fn a_closed_pipe_does_not_turn_a_failed_check_into_a_success() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".context/contracts/stock.md", "No version.");
+    sandbox.ok(&[
+        "cache",
+        "build",
+        "--sources",
+        ".context",
+        "--cache",
+        "cache",
+    ]);
+    sandbox.write(".context/new.md", "Newer than the cache.");
+    sandbox.write(sandbox.home.join(".claude/settings.json"), "{");
+    sandbox.configure("mcp.tools = ['nothing']");
+    for line in [
+        "repo check",
+        "cache check --sources .context --cache cache",
+        "doctor",
+        "integrate claude --tools default",
+    ] {
+        let (_, closed) = std::io::pipe().unwrap();
+        let finished = Finished::of(sandbox.cb(&[]).args(line.split(' ')).stdout(closed));
+        assert_eq!(finished.code, 1, "{line}");
+    }
+}
+
+#[test]
 fn a_damaged_index_is_built_again() {
     let (sandbox, _) = in_use();
     let hits = sandbox.json(&["search", "totals"]);

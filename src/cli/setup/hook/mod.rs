@@ -94,10 +94,7 @@ impl Args {
         })?;
         let context = Context::new(env, &overrides, &agents::names())?;
         let answer = respond(&context, hook, client, &input, event);
-        context
-            .take_warnings()
-            .iter()
-            .for_each(|warning| console.warn(warning));
+        console.show_warnings(&context);
         answer
     }
 }
