@@ -78,7 +78,8 @@ fn unfinished(
     request: &Request<'_>,
 ) -> Result<Option<Entry>> {
     let log = history.read(session)?;
-    let (digest, redactor) = (Digest::of(&log, None)?, log.redactor());
+    let digest = Digest::of(&log, None)?.with_unanswered_calls(history, log.session())?;
+    let redactor = log.redactor();
     let line = |text: &str| redactor.text(text).one_line(300);
     let mut open = Vec::new();
     for run in digest

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use super::Invocation;
 use crate::error::Result;
 use crate::event::Event;
+use crate::export;
 use crate::history::exchange::wire::{self, Form};
 use crate::history::view::{self, Entry};
 use crate::history::{History, Scope};
@@ -43,7 +44,7 @@ impl Args {
             return Ok(ExitCode::SUCCESS);
         }
         console.stream(|output| {
-            log.events(1).try_for_each(|event| {
+            export::in_time(&log)?.try_for_each(|event| {
                 let entry = Entry::without_body(&event?, redactor);
                 let whose = if entry.is_subagent { " subagent" } else { "" };
                 let void = if log.is_live(entry.number) {

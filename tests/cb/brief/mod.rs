@@ -107,6 +107,16 @@ fn empty_parts_are_left_out() {
 }
 
 #[test]
+fn a_session_that_was_killed_during_a_tool_call_is_unfinished() {
+    let sandbox = Sandbox::new();
+    Claude::new(&sandbox, "s1")
+        .user("Migrate")
+        .say("Running it.")
+        .call("c", "Bash", json!({"command": "./migrate"}));
+    assert_has(&sandbox.ok(&["brief"]), &["## Unfinished work", "Migrate"]);
+}
+
+#[test]
 fn no_budget_is_exceeded_and_what_does_not_fit_is_counted() {
     let sandbox = busy_project();
     for budget in [100, 230, 500] {

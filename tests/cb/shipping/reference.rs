@@ -79,6 +79,7 @@ fn option(argument: &Arg) -> [String; 2] {
         let choices = choices.iter().filter(|choice| !choice.is_hide_set());
         meaning.extend(listed("One of", choices.map(|choice| choice.get_name())));
         let defaults = argument.get_default_values().iter();
+        let defaults = defaults.filter(|_| !argument.is_hide_default_value_set());
         meaning.extend(listed("Default:", defaults.map(|value| value.display())));
     }
     let name = format!("`{}{argument}`", short.unwrap_or_default());
