@@ -49,15 +49,32 @@ impl<'a> Guard<'a> {
                 found.commands
             }
         };
+        let mut entered = self.root.to_owned();
         for command in scripts.iter().flat_map(|script| shell::split(script)) {
             self.rules.check_command(&command)?;
-            for path in deny::files_shown_by(&command).map(|path| self.absolute(path)) {
-                if path.is_file() {
-                    self.rules.check_read(&path)?;
-                }
+            if let ("cd" | "pushd", [.., folder]) = (command.program(), command.arguments()) {
+                let folder = self.context.env.resolve(folder, &entered);
+                entered = dunce::canonicalize(folder).unwrap_or_else(|_| self.root.to_owned());
+            }
+            // A `cd` in a subshell ends with it, so the root always counts too.
+            for word in deny::files_shown_by(&command) {
+                self.check_shown(word, &entered)?;
+                self.check_shown(word, self.root)?;
             }
         }
         Ok(scripts.join("\n"))
+    }
+
+    /// Checks a word that may name a file, a whole folder or a pattern of files.
+    fn check_shown(&self, word: &str, cwd: &Path) -> Result<()> {
+        let path = self.context.env.resolve(word, cwd);
+        if path.is_dir() {
+            self.rules.check_read(&path.join("*"))
+        } else if path.is_file() || word.contains('*') && path.parent().is_some_and(Path::is_dir) {
+            self.rules.check_read(&path)
+        } else {
+            Ok(())
+        }
     }
 
     fn absolute(&self, path: &str) -> PathBuf {

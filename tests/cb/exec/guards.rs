@@ -48,6 +48,9 @@ fn deny_rules_from_each_settings_file_stop_every_route_before_it_runs() {
             "Read(./pay/**)",
         ),
         ("execute", shell("head pay/may.csv"), "Read(./pay/**)"),
+        ("execute", shell("cd pay && head may.csv"), "Read(./pay/**)"),
+        ("execute", shell("cat pay/*.csv"), "Read(./pay/**)"),
+        ("execute", shell("grep -r figures pay"), "Read(./pay/**)"),
         (
             "execute",
             python(format!("open({salaries:?})")),
