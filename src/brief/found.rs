@@ -19,11 +19,12 @@ const HITS_PER_PART: usize = 3;
 /// A hit that scores less than this part of the best one matched only a stray word.
 const WEAKEST: f32 = 0.25;
 
+#[derive(Default)]
 pub(super) struct Found {
     pub entries: Vec<Entry>,
     /// A line on what is not indexed yet.
     pub not_indexed: Option<Redacted>,
-    /// A line on why the hits in files are left out.
+    /// A line on why hits are left out.
     pub withheld: Option<Redacted>,
 }
 
@@ -55,7 +56,19 @@ pub(super) fn search(
         pace: &pace,
         ..find::Request::default()
     };
-    let mut answer = finder.search(context, &search)?;
+    // Where work stands is worth telling even if, say, the docs config is malformed.
+    let mut answer = match finder.search(context, &search) {
+        Ok(answer) => answer,
+        Err(error) => {
+            let why = context
+                .redactor()
+                .text(&format!("{error}; {}.", error.hint));
+            return Ok(Found {
+                withheld: Some(safe!("Nothing was searched: {}", why.one_line(600))),
+                ..Found::default()
+            });
+        }
+    };
     let withheld = match request.reader {
         Reader::Mcp => withhold_denied(context, &mut answer.hits),
         Reader::Shell => None,

@@ -117,6 +117,20 @@ fn a_session_that_was_killed_during_a_tool_call_is_unfinished() {
 }
 
 #[test]
+fn a_malformed_docs_config_costs_only_the_search() {
+    let sandbox = busy_project();
+    sandbox.write(".claude/context-mode.json", "{");
+    assert_has(
+        &sandbox.ok(&["brief", "refund"]),
+        &[
+            "Open: Round per line",
+            "Nothing was searched: ",
+            "context-mode.json, line 1",
+        ],
+    );
+}
+
+#[test]
 fn no_budget_is_exceeded_and_what_does_not_fit_is_counted() {
     let sandbox = busy_project();
     for budget in [100, 230, 500] {
