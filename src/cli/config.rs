@@ -7,11 +7,12 @@ use serde_json::json;
 
 use super::console::{Console, DIM, styled};
 use crate::agents;
-use crate::config::{self, Overrides};
+use crate::config::{self, Config, Overrides};
 use crate::context::Context;
 use crate::env::Env;
 use crate::error::Result;
-use crate::redact::{Level, Redacted, Redactor};
+use crate::mcp::Offer;
+use crate::redact::{Exclusions, Level, Redacted, Redactor};
 use crate::safe;
 
 #[derive(Debug, clap::Subcommand)]
@@ -46,7 +47,9 @@ impl Command {
             }
             Self::Set { key, value } => {
                 let path = overrides.file_to_edit(&env)?;
-                config::set(&path, &key, &value, &agents::names())?;
+                config::set(&path, &key, &value, &agents::names(), |config| {
+                    check(&env, config)
+                })?;
                 console.report(&redactor, &json!({"updated": key, "path": path}), || {
                     safe!("Set {} in {}", redactor.text(&key), redactor.path(&path))
                 })?;
@@ -56,10 +59,18 @@ impl Command {
     }
 }
 
+/// Refuses a value that has the right type, but would make later commands fail.
+fn check(env: &Env, config: &Config) -> Result<()> {
+    agents::named(&config.general.default_target)?;
+    Offer::names(config.mcp.tools.as_deref(), "mcp.tools")?;
+    Exclusions::new(env.cwd(), env.home(), None, &config.security.excluded_paths).map(drop)
+}
+
 fn show(context: &Context, redactor: &Redactor, console: &Console) -> Result<()> {
     console.show_warnings(context);
     let mut config = context.config().clone();
     config.storage.data_dir = context.settings.data_dir().ok().map(PathBuf::from);
+    config.mcp.tools.get_or_insert(vec!["default".into()]);
     for name in agents::names() {
         config
             .agents

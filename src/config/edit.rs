@@ -5,14 +5,23 @@ use std::time::Duration;
 
 use toml_edit::{DocumentMut, Item, Table, Value};
 
-use super::stack::{parse_layer, read_if_present};
+use super::Config;
+use super::stack::{merge, parse_layer, read_if_present};
 use crate::error::{Error, Result};
 use crate::fs::{self, Audience, Lock};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Sets a dotted key. The value is read as TOML where that suits the key, else as text or a list of texts.
-pub fn set(path: &Path, key: &str, value: &str, agents: &[&str]) -> Result<()> {
+///
+/// `check` gets the defaults with this one change, and may refuse what only a feature can judge.
+pub fn set(
+    path: &Path,
+    key: &str,
+    value: &str,
+    agents: &[&str],
+    check: impl Fn(&Config) -> Result<()>,
+) -> Result<()> {
     // Two writers that both read the old text would lose one of the two changes.
     let _lock = Lock::acquire(&path.with_added_extension("lock"), PATIENCE)?;
     let text = read_if_present(path)?.unwrap_or_default();
@@ -29,20 +38,18 @@ pub fn set(path: &Path, key: &str, value: &str, agents: &[&str]) -> Result<()> {
         .ok()
         .into_iter()
         .chain([value.into(), Value::Array(listed)]);
+    let refusal = |reason: &str, hint: &str| {
+        Error::new(format!("cannot set `{key}` to `{value}`: {reason}"), hint)
+    };
     let mut first_error = None;
     for reading in readings {
         // It is checked alone, so that one bad value can be repaired while another is still there.
-        match parse_layer(
-            path,
-            &with_value(DocumentMut::new(), key, reading.clone())?,
-            agents,
-        ) {
-            Ok(_) => {
-                return fs::write_atomic(
-                    path,
-                    with_value(document, key, reading)?.as_bytes(),
-                    Audience::Owner,
-                );
+        let alone = with_value(DocumentMut::new(), key, reading.clone())?;
+        match parse_layer(path, &alone, agents) {
+            Ok(settings) => {
+                check(&merge(&settings)?).map_err(|error| refusal(&error.message, &error.hint))?;
+                let changed = with_value(document, key, reading)?;
+                return fs::write_atomic(path, changed.as_bytes(), Audience::Owner);
             }
             Err(error) => first_error = first_error.or(Some(error)),
         }
@@ -52,8 +59,8 @@ pub fn set(path: &Path, key: &str, value: &str, agents: &[&str]) -> Result<()> {
         .split_once(", line ")
         .and_then(|(_, rest)| rest.split_once(": "))
         .map_or(&*message, |(_, reason)| reason);
-    Err(Error::new(
-        format!("cannot set `{key}` to `{value}`: {reason}"),
+    Err(refusal(
+        reason,
         "`cb config show` lists the keys and their values",
     ))
 }

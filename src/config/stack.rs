@@ -235,7 +235,7 @@ fn flatten(prefix: &str, table: Table, origin: &Origin, settings: &mut Vec<Setti
     }
 }
 
-fn merge(settings: &[Setting]) -> Result<Config> {
+pub(super) fn merge(settings: &[Setting]) -> Result<Config> {
     let mut root = Table::new();
     for (key, value, _) in settings {
         let (parents, name) = key.rsplit_once('.').unwrap_or(("", key));

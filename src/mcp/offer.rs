@@ -39,18 +39,7 @@ impl Offer {
     /// Besides toolsets, a list may name `default` and `all`.
     pub fn choose(context: &Context, asked: Option<&[String]>) -> Result<Self> {
         let list = asked.or(context.config().mcp.tools.as_deref());
-        let wanted: Vec<String> = match list {
-            Some(list) => list.iter().map(|name| name.trim().to_lowercase()).collect(),
-            None => vec!["default".into()],
-        };
-        let known = [&TOOLSETS.map(|(name, _)| name)[..], &["default", "all"]].concat();
-        if let Some(unknown) = wanted.iter().find(|name| !known.contains(&name.as_str())) {
-            let origin = asked.map_or("mcp.tools", |_| "--tools");
-            return Err(Error::new(
-                format!("{origin} names `{unknown}`, which is not a toolset"),
-                format!("choose from {}", known.join(", ")),
-            ));
-        }
+        let wanted = Self::names(list, asked.map_or("mcp.tools", |_| "--tools"))?;
         let has = |name: &str| wanted.iter().any(|wanted| wanted == name);
         let is_default = |name| match name {
             "caches" => context.env.var_os("CONTEXT_CACHE_ROOT").is_some(),
@@ -61,6 +50,22 @@ impl Offer {
         Ok(Self::of(TOOLSETS.into_iter().filter(|&(name, _)| {
             has(name) || has("all") || has("default") && is_default(name)
         })))
+    }
+
+    /// Tidies and checks the list that `origin` gave, if it gave one.
+    pub fn names(list: Option<&[String]>, origin: &str) -> Result<Vec<String>> {
+        let wanted: Vec<String> = match list {
+            Some(list) => list.iter().map(|name| name.trim().to_lowercase()).collect(),
+            None => vec!["default".into()],
+        };
+        let known = [&TOOLSETS.map(|(name, _)| name)[..], &["default", "all"]].concat();
+        match wanted.iter().find(|name| !known.contains(&name.as_str())) {
+            Some(unknown) => Err(Error::new(
+                format!("{origin} names `{unknown}`, which is not a toolset"),
+                format!("choose from {}", known.join(", ")),
+            )),
+            None => Ok(wanted),
+        }
     }
 
     pub(super) fn of(toolsets: impl IntoIterator<Item = (&'static str, Start)>) -> Self {

@@ -130,6 +130,7 @@ impl Args {
                 "mcp.tools",
                 &json!(tools).to_string(),
                 &agents::names(),
+                |_| Ok(()),
             )?;
         }
         let redactor = context.redactor();

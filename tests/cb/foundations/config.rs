@@ -141,6 +141,9 @@ fn set_writes_nested_tables_keeps_comments_and_show_names_each_origin() {
         ("general.colour", "red"),
         ("general", "1"),
         ("security.redaction", "lax"),
+        ("general.default_target", "codx"),
+        ("mcp.tools", "default,nots"),
+        ("security.excluded_paths", "a["),
     ] {
         assert_has(&sandbox.run(&["config", "set", key, value]).error(), &[key]);
     }
@@ -148,6 +151,7 @@ fn set_writes_nested_tables_keeps_comments_and_show_names_each_origin() {
     let shown = [
         &format!("context_budget = 9000  # {path}"),
         "default_target = \"claude\"  # default",
+        "tools = [\"default\"]  # default",
         "  # CB_DATA_DIR",
     ];
     assert_has(&sandbox.ok(&["config", "show"]), &shown);
