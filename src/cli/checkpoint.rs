@@ -13,16 +13,16 @@ use crate::safe;
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Where the work stands
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
     /// Something that was decided; may be repeated
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     decision: Vec<String>,
     /// Something that is taken to be true; may be repeated
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     assumption: Vec<String>,
     /// What to do next; later ones become open tasks
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     next: Vec<String>,
     /// The session [default: the latest]
     #[arg(long, value_name = "ID")]

@@ -63,10 +63,10 @@ pub enum Action {
         #[arg(required = true)]
         summary: Vec<String>,
         /// Add a next step; may be repeated
-        #[arg(long = "next", value_name = "STEP")]
+        #[arg(long = "next", value_name = "STEP", allow_hyphen_values = true)]
         next_steps: Option<Vec<String>>,
         /// Add an open question; may be repeated
-        #[arg(long = "question", value_name = "QUESTION")]
+        #[arg(long = "question", value_name = "QUESTION", allow_hyphen_values = true)]
         open_questions: Option<Vec<String>>,
         /// Name a file that matters; may be repeated
         #[arg(long = "path", value_name = "PATH")]

@@ -161,7 +161,15 @@ impl Entry {
                 .collect();
         }
         registration.stack = self.stack;
-        registration.contracts_path = self.contracts_path;
+        // A shell leaves the `~` in `--contracts-path=~/x` as it is.
+        let expanded = |path: &str| context.env.resolve(path, "".as_ref()).display().to_string();
+        registration.contracts_path = (self.contracts_path).map(|path| {
+            if path.starts_with('~') {
+                expanded(&path)
+            } else {
+                path
+            }
+        });
         Ok((here, registration))
     }
 }

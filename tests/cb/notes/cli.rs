@@ -113,3 +113,11 @@ fn the_self_test_cleans_up_and_can_fail() {
     Finished::of(cramped.env("MCP_SHARED_CONTEXT_MAX_CONTEXT_FILE_BYTES", "9")).error();
     assert_eq!(files(), before);
 }
+
+#[test]
+fn an_options_text_may_start_with_a_dash() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["note", "handoff", "Done", "--next", "--force is needed"]);
+    sandbox.ok(&["checkpoint", "--decision", "- use cents"]);
+    assert_has(&sandbox.handoff(&[]), &["--force is needed", "use cents"]);
+}

@@ -76,3 +76,13 @@ fn an_agent_shares_its_own_project_and_what_the_user_has_shared() {
     }
     assert_eq!(fetch(&world.serve("web"), "stock")[1], contract("1.0"));
 }
+
+#[test]
+fn the_user_may_name_a_folder_from_the_home_folder() {
+    let world = World::new();
+    world.write("home/common/stock.md", contract("1.0"));
+    world
+        .run("api", &["repo", "register", "--contracts-path=~/common"])
+        .ok();
+    assert_eq!(fetch(&world.serve("web"), "stock")[1], contract("1.0"));
+}
