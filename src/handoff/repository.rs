@@ -12,7 +12,7 @@ use crate::project::state::{Commit, Status};
 use crate::project::{Git, Project};
 use crate::redact::{self, Exclusions, Fingerprint};
 
-const COMMITS_LIMIT: usize = 40;
+pub const COMMITS_LIMIT: usize = 40;
 
 /// Where a session goes on.
 #[derive(Debug, Clone)]

@@ -203,6 +203,11 @@ impl Checks {
         self.line == earlier.line || (!earlier.runs.is_empty() && earlier.scopes().all(is_covered))
     }
 
+    /// Tells whether they ran on the code as it was before the work, to compare with that.
+    pub fn are_baseline(&self) -> bool {
+        !self.runs.is_empty() && self.runs.iter().all(|run| run.is_stashed)
+    }
+
     fn scopes(&self) -> impl Iterator<Item = Scope<'_>> {
         self.runs.iter().map(Scope::of)
     }

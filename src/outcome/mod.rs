@@ -36,7 +36,7 @@ pub enum Check {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
-    /// The test's name, or the place of a build error.
+    /// The test's name, the place of a build error, or else the tool that failed.
     pub name: String,
     pub message: String,
 }

@@ -16,6 +16,8 @@ pub struct Run {
     pub folder: String,
     /// The variables set for it.
     pub variables: Vec<String>,
+    /// Whether `git stash` had set the work aside meanwhile.
+    pub is_stashed: bool,
 }
 
 #[derive(Debug, Default)]
@@ -62,6 +64,7 @@ impl Pipeline {
                     invocation,
                     folder: folder.clone(),
                     variables: variables.cloned().collect(),
+                    is_stashed: false,
                 });
                 for redirect in &command.redirects {
                     if let Redirect::Write(path) | Redirect::WriteOther(path) = redirect {
@@ -76,6 +79,11 @@ impl Pipeline {
                     &mut folder,
                     command.arguments().last().map_or("~", String::as_str),
                 );
+            } else if is_unstashing(command) {
+                pipeline
+                    .runs
+                    .iter_mut()
+                    .for_each(|run| run.is_stashed = true);
             } else if fed && program == "tee" {
                 logs.extend(command.arguments());
             } else if carrying {
@@ -136,6 +144,13 @@ impl Pipeline {
             _ => {}
         }
     }
+}
+
+fn is_unstashing(command: &Command) -> bool {
+    let [verb, how, ..] = command.arguments() else {
+        return false;
+    };
+    command.program() == "git" && verb == "stash" && (how == "pop" || how == "apply")
 }
 
 /// Does to `folder` what `cd` would, by the names alone.

@@ -170,7 +170,8 @@ impl Evidence<'_> {
         if failures.0.is_empty() && self.tests.failed == 0 {
             let cause = diagnostics::likely_cause(self.lines);
             if !cause.is_empty() {
-                failures.add("output", cause);
+                let tools = self.pipeline.runs.iter().map(|run| &*run.invocation.tool);
+                failures.add(&tools.collect::<Vec<_>>().join(", "), cause);
             }
         }
         failures

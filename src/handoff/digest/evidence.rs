@@ -67,7 +67,8 @@ impl Evidence {
                     checks: Checks::of(command, &self.cwd),
                 };
                 let key = (run.checks.identity(), run.is_conclusive());
-                if self.runs.get(&key).is_none_or(|earlier| earlier.at < at) {
+                let is_latest = self.runs.get(&key).is_none_or(|earlier| earlier.at < at);
+                if is_latest && !run.checks.are_baseline() {
                     self.runs.insert(key, run);
                 }
             }
@@ -125,6 +126,23 @@ impl Evidence {
         let is_same = |earlier: &str| earlier == what || commits(earlier) && commits(what);
         self.troubles
             .retain(|trouble| !is_same(&trouble.what) || trouble.at > at);
+    }
+
+    /// Drops what came of running a file that was deleted afterwards, such as a scratch test.
+    pub(super) fn forget_runs_of(&mut self, path: &str, deleted: At) {
+        let is_moot = |line: &str, at: At| {
+            let words = || {
+                shell::split(line)
+                    .into_iter()
+                    .flat_map(|command| command.words)
+            };
+            at < deleted
+                && line.contains(path)
+                && words().any(|word| word.trim_start_matches("./") == path)
+        };
+        self.runs.retain(|_, run| !is_moot(&run.command, run.at));
+        self.troubles
+            .retain(|trouble| !is_moot(&trouble.what, trouble.at));
     }
 
     /// Returns the errors that no later success cleared, newest first.

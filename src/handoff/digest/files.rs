@@ -72,10 +72,11 @@ impl Files {
                 command,
                 exit_code: Some(0) | None,
                 ..
-            } if command.contains("git ")
-                && (command.contains("checkout") || command.contains("restore")) =>
+            } if ["rm ", "checkout ", "restore "]
+                .iter()
+                .any(|verb| command.contains(verb)) =>
             {
-                self.restore(at, command)
+                self.take_command(at, command)
             }
             _ => {}
         }
@@ -118,31 +119,42 @@ impl Files {
         self.undone.offer(at, Undone { path, since }, LIST_LIMIT);
     }
 
-    /// Notices `git checkout -- FILE` and `git restore FILE`.
-    fn restore(&mut self, at: At, line: &str) {
-        for command in shell::split(line)
-            .iter()
-            .filter(|command| command.program() == "git")
-        {
-            let [verb, paths @ ..] = command.arguments() else {
-                continue;
-            };
-            if !matches!(verb.as_str(), "checkout" | "restore")
-                || paths.iter().any(|word| word == "--staged")
-            {
-                continue;
-            }
-            for path in paths.iter().map(|path| path.trim_start_matches("./")) {
-                if let Some(file) = self.edited.get_mut(path) {
-                    let since = file
-                        .states
-                        .drain(..)
-                        .next()
-                        .map_or(file.first.number, |(_, number)| number);
-                    file.last = file.last.max(at);
-                    self.undo(at, path, since);
+    /// Notices `rm`, `git checkout` and `git restore` of a file that the session edited.
+    fn take_command(&mut self, at: At, line: &str) {
+        for command in shell::split(line) {
+            let words: Vec<&str> = command
+                .arguments()
+                .iter()
+                .map(|word| word.trim_start_matches("./"))
+                .collect();
+            match (command.program(), &words[..]) {
+                (_, words) if words.contains(&"--staged") || words.contains(&"--cached") => {}
+                ("rm", paths) | ("git", ["rm", paths @ ..]) => {
+                    paths.iter().for_each(|path| self.remove(at, path))
                 }
+                ("git", ["checkout" | "restore", paths @ ..]) => {
+                    paths.iter().for_each(|path| self.restore(at, path))
+                }
+                _ => {}
             }
+        }
+    }
+
+    fn remove(&mut self, at: At, path: &str) {
+        if self.edited.contains_key(path) {
+            self.change(at, path, FileChange::Deleted, 0);
+        }
+    }
+
+    fn restore(&mut self, at: At, path: &str) {
+        if let Some(file) = self.edited.get_mut(path) {
+            let first = file.states.drain(..).next();
+            let since = first.map_or(file.first.number, |(_, number)| number);
+            file.last = file.last.max(at);
+            if file.change == FileChange::Deleted {
+                file.change = FileChange::Modified;
+            }
+            self.undo(at, path, since);
         }
     }
 

@@ -18,7 +18,7 @@ pub use self::work::Work;
 use super::cues;
 use crate::agents::REFUSED;
 use crate::error::Result;
-use crate::event::{Channel, Event, Note, Payload, Sensitivity};
+use crate::event::{Channel, Event, FileChange, Note, Payload, Sensitivity};
 use crate::history::{CB, Ending, History, Log, NOTES, Session};
 
 const RECENT_LIMIT: usize = 60;
@@ -205,6 +205,11 @@ impl Digest {
                 is_new: !known.is_some_and(|known| known.covers(&event)),
             };
             digest.take(at, event, thread);
+        }
+        for (path, file) in &digest.files.edited {
+            if file.change == FileChange::Deleted {
+                digest.evidence.forget_runs_of(path, file.last);
+            }
         }
         digest.statements.read_replies();
         digest.said.sort_by_key(|said| said.at);

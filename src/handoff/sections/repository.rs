@@ -10,6 +10,7 @@ use super::evidence::CLOCK_SLACK;
 use super::{Material, from_both_ends};
 use crate::handoff::digest::Edited;
 use crate::handoff::item::{Item, Priority, Section, cited, code};
+use crate::handoff::repository::COMMITS_LIMIT;
 use crate::history::view;
 use crate::project::state::Change;
 use crate::redact::Redacted;
@@ -59,6 +60,11 @@ pub(super) fn items(material: &Material<'_>) -> Vec<Item> {
             cited(&material.mask(&commit.subject))
         );
         items.push(item(Priority::by_position(index, 0, 3), line));
+    }
+    let oldest_asked_for = material.repository.commits.get(COMMITS_LIMIT - 1);
+    if oldest_asked_for.is_some_and(|commit| commit.time >= began) {
+        let line = "There may be more commits since the session began: see `git log`.";
+        items.push(item(Priority::Core, line.into()));
     }
     let reads = material
         .digest

@@ -152,6 +152,40 @@ fn a_failure_is_cleared_by_a_rerun_that_names_its_folder_otherwise() {
 }
 
 #[test]
+fn a_run_on_stashed_work_or_of_a_deleted_file_says_nothing_of_the_work() {
+    let sandbox = Sandbox::new();
+    Claude::new(&sandbox, "s1")
+        .user("Fix the discount")
+        .shell("pytest", 1, FAILING)
+        .shell("git stash && pytest; git stash pop", 0, "4 passed in 0.05s")
+        .tool(
+            "Write",
+            json!({"file_path": "try_test.py", "content": "1 / 0"}),
+            "Created.",
+        )
+        .shell(
+            "python3 try_test.py",
+            1,
+            "ZeroDivisionError: division by zero",
+        )
+        .shell("rm -f ./try_test.py", 0, "");
+    let handoff = sandbox.handoff(&[]);
+    assert_has(&handoff, &["Tests FAILED (#3)", "`try_test.py`: deleted"]);
+    assert_lacks(&handoff, &["Tests passed", "ZeroDivisionError"]);
+}
+
+#[test]
+fn a_failure_that_names_no_test_is_named_by_its_tool() {
+    let sandbox = Sandbox::new();
+    Claude::new(&sandbox, "s1").user("Check it").shell(
+        "make test",
+        2,
+        "make: *** No rule to make target 'test'.",
+    );
+    assert_has(&sandbox.handoff(&[]), &["; fix `make test` (#3)."]);
+}
+
+#[test]
 fn a_turn_that_was_killed_during_a_call_is_still_to_finish() {
     let sandbox = Sandbox::new();
     Claude::new(&sandbox, "s1")

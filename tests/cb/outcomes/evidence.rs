@@ -196,7 +196,7 @@ fn a_failure_outside_the_tests_fails_the_run() {
         ],
     );
     all_give(
-        "Tests Failed: exit code 127\n  output => sh: pytest: not found",
+        "Tests Failed: exit code 127\n  pytest => sh: pytest: not found",
         &[("pytest", 127, "sh: pytest: not found\n")],
     );
     let overflow = "running 1 test\n\nthread 'deep' has overflowed its stack\nfatal runtime error: stack overflow\n";
