@@ -107,7 +107,7 @@ pub(super) fn write(export: &Export<'_>, output: Output<'_>) -> Result<()> {
             .render()
         };
         output(&rendered(match &event.payload {
-            Payload::User { .. } if !entry.is_subagent => message("user", "User"),
+            Payload::User { .. } if entry.label == "user" => message("user", "User"),
             Payload::Assistant { .. } => message("agent", entry.agent),
             Payload::Note(_) => message("agent", "Note"),
             payload => step(entry, payload).render(),

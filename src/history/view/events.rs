@@ -9,7 +9,10 @@ use crate::safe;
 
 pub fn label(event: &Event) -> &'static str {
     match &event.payload {
-        Payload::User { .. } if event.origin.is_subagent => "task",
+        Payload::User {
+            channel: Channel::Prompt | Channel::MidTurn,
+            ..
+        } if event.origin.is_subagent => "task",
         Payload::User { .. } => "user",
         Payload::Assistant { .. } => "assistant",
         Payload::System { .. } => "system",

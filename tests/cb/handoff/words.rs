@@ -92,4 +92,8 @@ fn what_the_user_tells_a_subagent_is_the_users() {
             "asked “Remove old files”",
         ],
     );
+    assert_has(
+        &sandbox.ok(&["timeline", "s1"]),
+        &["task: Remove old files", "user: keep the data"],
+    );
 }

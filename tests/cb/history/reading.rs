@@ -108,7 +108,7 @@ fn image_bytes_are_not_stored() {
         .collect();
     let content = json!([{"type": "image", "source": {"data": image}}, {"type": "text", "text": "fix this layout"}]);
     Claude::new(&sandbox, "s1").record(json!({"type": "user", "message": {"content": content}}));
-    assert_eq!(said(&sandbox, "s1"), ["fix this layout"]);
+    assert_eq!(said(&sandbox, "s1"), ["fix this layout\n[image]"]);
     let stored: u64 = fs::read_dir(sandbox.data_dir())
         .unwrap()
         .map(|entry| entry.unwrap().metadata().unwrap().len())

@@ -1,5 +1,6 @@
 //! The histories of every agent but Claude Code, read by the real binary.
 
+mod claude;
 mod codex;
 mod codex_files;
 mod copilot;

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::agents::Content;
+use crate::agents::shapes::IMAGE;
 
 /// Types that hold nothing of the conversation, or repeat it.
 const IGNORED: [&str; 27] = [
@@ -157,13 +158,18 @@ pub fn text_of<'a>(content: &'a Blocks<'_>) -> Cow<'a, str> {
         Content::Text(text) => return Cow::Borrowed(text),
         Content::Parts(blocks) => blocks,
     };
-    let texts: Vec<&str> = blocks
+    let mut texts: Vec<&str> = blocks
         .iter()
         .filter(|block| block.kind == "text")
         .map(|block| &*block.text)
         .collect();
+    // The terminal UI names a pasted image in the text itself, as `[Image #1]`.
+    if blocks.iter().any(|block| block.kind == "image")
+        && !texts.iter().any(|text| text.contains("[Image"))
+    {
+        texts.push(IMAGE);
+    }
     match texts[..] {
-        [] if blocks.iter().any(|block| block.kind == "image") => "[an image]".into(),
         [only] => only.into(),
         _ => texts.join("\n").into(),
     }

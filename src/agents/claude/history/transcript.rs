@@ -205,7 +205,7 @@ impl Transcript {
             .as_ref()
             .is_some_and(|message| message.model == Some("<synthetic>"));
         if line.is_api_error_message == Some(true) {
-            sink.event(record, Payload::stop(stop_reason(line, text), text));
+            sink.event(record, failure(line, text));
         } else if !text.is_empty() && !is_synthetic && !self.is_aside(line) {
             sink.event(record, Payload::reply(text));
         }
@@ -280,24 +280,12 @@ impl Transcript {
     }
 }
 
-fn stop_reason(line: &Line<'_>, text: &str) -> StopReason {
-    let is_marked = line.api_error_status == Some(429)
-        || line
-            .error
-            .is_some_and(|error| error.get() == r#""rate_limit""#);
-    // Before 2.1, only the text said so.
-    let text = text.to_lowercase();
-    let says_so = [
-        "limit reached",
-        "hit your limit",
-        "rate limit",
-        "rate_limit",
-    ]
-    .iter()
-    .any(|words| text.contains(words));
-    if is_marked || (says_so && !text.contains("context")) {
-        StopReason::RateLimit
-    } else {
-        StopReason::Error
+fn failure(line: &Line<'_>, text: &str) -> Payload {
+    // Before 2.1, only the text told of a subscription's limit.
+    let lower = text.to_lowercase();
+    let says_so = lower.contains("limit reached") || lower.contains("hit your limit");
+    if line.api_error_status == Some(429) || says_so && !lower.contains("context") {
+        return Payload::stop(StopReason::RateLimit, text);
     }
+    shapes::failure(text, line.error.map_or("", |error| error.get()))
 }

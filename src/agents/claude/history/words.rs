@@ -17,6 +17,8 @@ const HOUSEKEEPING: &str = "add-dir agents clear color config context copy cost 
     resume rewind sandbox skills stats status tasks theme upgrade usage vim";
 
 const PLAN_REQUEST: &str = "Implement the following plan:";
+/// Opens the pointer to the earlier transcript that follows a plan or a summary.
+const POINTER: &str = "If you need specific details from before";
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Words<'a> {
@@ -56,10 +58,11 @@ pub fn classify<'a>(text: &'a str, plan_content: Option<&'a str>) -> Words<'a> {
     if text.starts_with("[Request interrupted by user") && text.ends_with(']') {
         return Words::Interruption;
     }
-    if let Some(rest) = text.strip_prefix(PLAN_REQUEST) {
-        let plan = plan_content
-            .unwrap_or_else(|| before(rest, "If you need specific details from before"))
-            .trim();
+    // A user may type the same opening, and then all of it is their own words.
+    if let Some(rest) = text.strip_prefix(PLAN_REQUEST)
+        && (plan_content.is_some() || rest.contains(POINTER))
+    {
+        let plan = plan_content.unwrap_or_else(|| before(rest, POINTER)).trim();
         let feedback = rest
             .split_once("User feedback on this plan:")
             .map_or("", |(_, feedback)| feedback.trim());
@@ -100,7 +103,7 @@ pub fn summary(text: &str) -> String {
         .split_once("Summary:\n")
         .map_or(text, |(_, summary)| summary);
     let endings = [
-        "If you need specific details from before",
+        POINTER,
         "Please continue the conversation from",
         "Continue the conversation from where",
     ];
