@@ -104,12 +104,8 @@ pub fn end(context: &Context, input: &Input) -> Result<()> {
     let log = history.read(&session)?;
     let last = log.event(log.session().event_count);
     let is_marked = last.is_ok_and(|event| matches!(event.payload, Payload::Checkpoint(_)));
-    let folder = &context.project.worktree;
-    let is_home = context
-        .env
-        .home()
-        .is_some_and(|home| same_file::is_same_file(home, folder).unwrap_or(false));
-    let is_project = !is_home && folder.parent().is_some() && session.is_in(&context.project);
+    let is_project =
+        !context.is_too_wide(&context.project.worktree) && session.is_in(&context.project);
     // While cb itself runs the agent, it makes the checkpoint afterwards.
     if is_project
         && !is_marked
