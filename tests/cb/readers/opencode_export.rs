@@ -73,7 +73,7 @@ fn export(text: &str, input: Value) -> String {
 fn a_full_export_has_the_ids_of_its_messages_and_parts() {
     let mut told = Told::default();
     let export = export("ok", json!({"command": "ls"}));
-    assert_eq!(read_export(export.as_bytes(), &mut told), Ok(0));
+    assert_eq!(read_export(export.as_bytes(), &mut told), Ok(()));
     assert_eq!(
         told.0[..5],
         [
@@ -88,10 +88,10 @@ fn a_full_export_has_the_ids_of_its_messages_and_parts() {
 }
 
 #[test]
-fn placeholders_are_dropped_and_counted() {
+fn placeholders_are_dropped() {
     let mut told = Told::default();
     let export = export("[redacted:text:p1]", json!({"redacted": "tool-input:p2"}));
-    assert_eq!(read_export(export.as_bytes(), &mut told), Ok(3));
+    assert_eq!(read_export(export.as_bytes(), &mut told), Ok(()));
     assert_eq!(told.0, [r#"Id("ses_1")"#]);
 }
 

@@ -77,8 +77,6 @@ pub struct Conversation {
     last_prompt: Option<u64>,
     follows_summary: bool,
     follows_users_command: bool,
-    /// How many texts `opencode export --sanitize` had replaced.
-    pub placeholders: usize,
 }
 
 /// What a message was, for choosing where a later reading can start.
@@ -145,7 +143,7 @@ impl Conversation {
         let mut parsed = Vec::with_capacity(parts.len());
         for (id, json) in parts {
             match serde_json::from_str::<Part>(json) {
-                Ok(part) if self.is_wanted(&part, sink) => parsed.push((id.as_str(), part)),
+                Ok(part) if Self::is_wanted(&part, sink) => parsed.push((id.as_str(), part)),
                 Ok(_) => {}
                 Err(_) => sink.skipped(Skipped::Damaged),
             }
@@ -159,7 +157,7 @@ impl Conversation {
         Role::Reply
     }
 
-    fn is_wanted(&mut self, part: &Part, sink: &mut dyn Sink) -> bool {
+    fn is_wanted(part: &Part, sink: &mut dyn Sink) -> bool {
         match part.r#type {
             "text" | "tool" | "file" | "subtask" => {}
             "reasoning" | "analysis" | "step-start" | "step-finish" | "patch" | "snapshot"
@@ -175,7 +173,6 @@ impl Conversation {
             .chain(&part.prompt)
             .any(|text| is_placeholder(text))
             || part.state.as_ref().is_some_and(tools::State::is_sanitized);
-        self.placeholders += usize::from(is_sanitized);
         !is_sanitized && part.ignored != Some(true)
     }
 

@@ -11,15 +11,12 @@ use crate::agents::{Fact, Sink, document};
 use crate::error::{Error, Result};
 
 /// Tells `sink` what an export holds, under the same record ids as the database gives.
-///
-/// Returns how many messages and tool calls were left out because `--sanitize` had emptied them.
-pub fn read_export(json: impl Read, sink: &mut dyn Sink) -> Result<usize> {
+/// What `--sanitize` emptied is left out.
+pub fn read_export(json: impl Read, sink: &mut dyn Sink) -> Result<()> {
     let mut export = Export::default();
     let reason = match jsonl::read_stream(document::as_lines(json), &mut export, sink) {
-        Ok(()) => match export.conversation {
-            Some(conversation) => return Ok(conversation.placeholders),
-            None => "it has no list of messages".to_owned(),
-        },
+        Ok(()) if export.conversation.is_some() => return Ok(()),
+        Ok(()) => "it has no list of messages".to_owned(),
         Err(error) => error.to_string(),
     };
     Err(Error::new(
