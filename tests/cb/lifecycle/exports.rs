@@ -146,7 +146,7 @@ fn each_subagents_work_stands_whole_where_it_began() {
         .say("step-8")
         .at("2026-03-01T08:00:00Z")
         .say("step-9");
-    for line in ["export s1", "export s1 --format html"] {
+    for line in ["timeline s1", "export s1", "export s1 --format html"] {
         let output = sandbox.ok(&line.split(' ').collect::<Vec<_>>());
         let places = (1..=9).map(|step| output.rfind(&format!("step-{step}")).unwrap());
         assert!(places.is_sorted(), "{output}");
