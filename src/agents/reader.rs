@@ -16,10 +16,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::event::Payload;
-use crate::{fs, parallel};
-
-/// Fewer files than this are not worth a thread.
-const STATS_PER_JOB: usize = 256;
+use crate::fs;
 
 /// Reads one agent's history, and never changes it.
 pub trait Reader: Sync {
@@ -44,43 +41,34 @@ pub struct Source {
 }
 
 impl Source {
-    /// Makes one source of all the files that share an id, in the order of their paths.
-    pub fn group(files: impl IntoIterator<Item = (String, DirEntry)>) -> Vec<Self> {
-        let files: Vec<_> = files.into_iter().collect();
-        let stamped = |(id, entry): &(String, DirEntry)| {
-            let path = entry.path();
-            let metadata = entry.metadata().ok()?;
-            let metadata = if metadata.is_symlink() {
-                path.metadata().ok()?
-            } else {
-                metadata
-            };
-            metadata
-                .is_file()
-                .then(|| (id.clone(), path, fs::stamp(&metadata)))
+    /// Describes a thread by one file, if that is a file.
+    ///
+    /// An entry holds its folder open, and a history has more folders than a process may open.
+    pub fn of_file(id: impl Into<String>, entry: DirEntry) -> Option<Self> {
+        let path = entry.path();
+        let metadata = match entry.metadata().ok()? {
+            link if link.is_symlink() => path.metadata().ok()?,
+            metadata => metadata,
         };
-        let groups: Vec<_> = files.chunks(STATS_PER_JOB).collect();
-        let mut files = parallel::map(&groups, |group| {
-            group.iter().filter_map(stamped).collect::<Vec<_>>()
+        metadata.is_file().then(|| Self {
+            id: id.into(),
+            paths: vec![path],
+            stamp: fs::stamp(&metadata),
         })
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>();
-        files.sort_unstable();
-        let mut sources: Vec<Self> = Vec::with_capacity(files.len());
-        for (id, path, stamp) in files {
-            match sources.last_mut() {
-                Some(source) if source.id == id => {
-                    source.paths.push(path);
-                    source.stamp = source.stamp.rotate_left(1) ^ stamp;
-                }
-                _ => sources.push(Self {
-                    id,
-                    paths: vec![path],
-                    stamp,
-                }),
+    }
+
+    /// Makes one source of all the files that share an id, in the order of their paths.
+    pub fn group(files: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut sources = Vec::from_iter(files);
+        sources.sort_unstable();
+        sources.dedup_by(|later, first| {
+            let is_same = later.id == first.id;
+            if is_same {
+                first.paths.append(&mut later.paths);
+                first.stamp = first.stamp.rotate_left(1) ^ later.stamp;
             }
-        }
+            is_same
+        });
         sources
     }
 }

@@ -33,7 +33,7 @@ impl Reader for History {
                 .filter_map(|entry| {
                     let name = entry.file_name().into_string().ok()?;
                     let (_time, id) = name.strip_suffix(".jsonl")?.split_once('_')?;
-                    Some((id.to_owned(), entry))
+                    Source::of_file(id, entry)
                 }),
         )
     }

@@ -228,3 +228,21 @@ fn an_agent_that_was_opened_and_closed_does_not_hide_the_work_before_it() {
     Claude::new(&sandbox, "s1").user("Add a cart");
     assert_has(&sandbox.handoff(&[]), &["Add a cart"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_history_may_have_more_folders_than_a_process_may_open() {
+    let sandbox = Sandbox::new();
+    for number in 0..100 {
+        let folder = sandbox.repo.join(format!("part{number}"));
+        fs::create_dir(&folder).unwrap();
+        Claude::in_folder(&sandbox, &format!("s{number}"), &folder).user("Hello");
+    }
+    let mut command = sandbox.command("sh");
+    command.args([
+        "-c",
+        "ulimit -n 64; exec \"$0\" sessions --json --limit 200",
+    ]);
+    let listed = Finished::of(command.arg(env!("CARGO_BIN_EXE_cb"))).json();
+    assert_eq!(ids(&listed).len(), 100);
+}

@@ -6,7 +6,6 @@ mod tools;
 mod transcript;
 mod words;
 
-use std::fs::DirEntry;
 use std::path::Path;
 
 use self::transcript::Transcript;
@@ -33,7 +32,7 @@ impl Reader for History {
             for entry in entries(context, &project.path()) {
                 let name = entry.file_name().to_string_lossy().into_owned();
                 match thread_name(&name) {
-                    Some(id) => files.push((id.to_owned(), entry)),
+                    Some(id) => files.extend(Source::of_file(id, entry)),
                     None => {
                         find_subagents(context, &entry.path().join("subagents"), &name, &mut files)
                     }
@@ -59,16 +58,11 @@ fn thread_name(file_name: &str) -> Option<&str> {
     })
 }
 
-fn find_subagents(
-    context: &Context,
-    folder: &Path,
-    session: &str,
-    files: &mut Vec<(String, DirEntry)>,
-) {
+fn find_subagents(context: &Context, folder: &Path, session: &str, files: &mut Vec<Source>) {
     for entry in entries(context, folder) {
         let name = entry.file_name().to_string_lossy().into_owned();
         if let Some(agent) = thread_name(&name).filter(|name| name.starts_with("agent-")) {
-            files.push((format!("{session}/{agent}"), entry));
+            files.extend(Source::of_file(format!("{session}/{agent}"), entry));
         } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             find_subagents(context, &entry.path(), session, files);
         }

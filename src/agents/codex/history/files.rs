@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::line::{Line, parse};
 use super::thread::Meta;
 use crate::agents::shapes::list;
-use crate::agents::{entries, jsonl};
+use crate::agents::{Source, entries, jsonl};
 use crate::context::Context;
 use crate::fs;
 
@@ -23,20 +23,17 @@ const SIDE_FILE_LIMIT: u64 = 256 << 20;
 const HEADER_LIMIT: u64 = 16 << 20;
 
 /// Lists every rollout with the id of its thread.
-pub fn all(context: &Context, home: &Path) -> Vec<(String, DirEntry)> {
+pub fn all(context: &Context, home: &Path) -> Vec<Source> {
     walk(home, |folder| entries(context, folder))
 }
 
-fn walk<I: Iterator<Item = DirEntry>>(
-    home: &Path,
-    entries: impl Fn(&Path) -> I,
-) -> Vec<(String, DirEntry)> {
+fn walk<I: Iterator<Item = DirEntry>>(home: &Path, entries: impl Fn(&Path) -> I) -> Vec<Source> {
     let mut folders = Vec::from(FOLDERS.map(|name| (home.join(name), 0)));
     let mut found = Vec::new();
     while let Some((folder, depth)) = folders.pop() {
         for entry in entries(&folder) {
             match entry.file_name().to_str().and_then(ids_in) {
-                Some((thread, _)) => found.push((thread.to_owned(), entry)),
+                Some((thread, _)) => found.extend(Source::of_file(thread, entry)),
                 None if depth < DEPTH => folders.push((entry.path(), depth + 1)),
                 None => {}
             }
@@ -147,7 +144,7 @@ impl Rollout {
     fn search(&self, id: &str) -> Option<Self> {
         let listing = |folder: &Path| std::fs::read_dir(folder).into_iter().flatten().flatten();
         let files = walk(self.home(), listing).into_iter();
-        let rollouts = files.filter_map(|(_, entry)| Self::at(entry.path()));
+        let rollouts = files.flat_map(|file| file.paths).filter_map(Self::at);
         let copies: Vec<_> = rollouts.filter(|r| r.id == id).map(|r| r.path).collect();
         Self::distinct(&copies).pop()
     }

@@ -40,10 +40,12 @@ impl Reader for History {
             .flat_map(|folder| entries(context, &folder.join("chats")))
         {
             match stem_of(&entry) {
-                Some(stem) => files.push((stem, entry)),
+                Some(stem) => files.extend(Source::of_file(stem, entry)),
                 None => {
                     let subagents = entries(context, &entry.path());
-                    files.extend(subagents.filter_map(|entry| Some((stem_of(&entry)?, entry))));
+                    files.extend(
+                        subagents.filter_map(|entry| Source::of_file(stem_of(&entry)?, entry)),
+                    );
                 }
             }
         }

@@ -24,7 +24,8 @@ pub fn discover(context: &Context, data: &Path) -> Vec<Source> {
     let files = projects
         .chain(oldest)
         .flat_map(|folder| entries(context, &folder));
-    let mut sources = Source::group(files.filter_map(|entry| Some((id_of(&entry.path())?, entry))));
+    let mut sources =
+        Source::group(files.filter_map(|entry| Source::of_file(id_of(&entry.path())?, entry)));
     for source in &mut sources {
         // The newer layout is a copy of the older, and sorts after it.
         source.paths.reverse();
