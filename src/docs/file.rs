@@ -29,7 +29,7 @@ pub struct File {
     /// Differs whenever the file's chunks or terms would.
     pub version: u64,
     /// Its path inside its source.
-    name: String,
+    pub(super) name: String,
     modified: Option<SystemTime>,
     treatment: Treatment,
 }

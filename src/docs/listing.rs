@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use globset::Glob;
-use ignore::WalkBuilder;
 
 use super::file::{self, File};
 use super::plan::{self, Plan, Selection, Source, SourceKind};
@@ -14,7 +13,7 @@ use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
 use crate::platform::{self, watch::Watch};
 use crate::process::{self, Ending, Limits};
-use crate::project::{Ignores, Project};
+use crate::project::{Entry, Ignores, Project, walk};
 use crate::redact::Exclusions;
 
 /// The most files and folders that one source looks at.
@@ -62,7 +61,7 @@ impl Listing {
         let mut lister = Lister {
             context,
             watch,
-            exclusions: context.exclusions(&context.project.worktree)?,
+            exclusions: &context.exclusions(&context.project.worktree)?,
             listing: Self::default(),
         };
         lister.listing.problems.clone_from(&plan.problems);
@@ -95,19 +94,27 @@ fn stamp(path: &Path) -> Option<u64> {
     path.metadata().ok().as_ref().map(crate::fs::stamp)
 }
 
-/// A file's path inside its source, its real path and its metadata.
-type Found = (String, PathBuf, Metadata);
+/// A file, or its path if that is excluded.
+type Found = Result<File, PathBuf>;
+
+/// What a walk makes of an entry.
+enum Seen {
+    Folder(PathBuf),
+    Link(PathBuf),
+    File(Found),
+    Other,
+}
 
 struct Lister<'a> {
     context: &'a Context,
     watch: &'a mut Watch,
-    exclusions: Exclusions,
+    exclusions: &'a Exclusions,
     listing: Listing,
 }
 
 impl Lister<'_> {
     fn add(&mut self, source: &Source) -> Result<()> {
-        let mut found = match &source.selection {
+        let found = match &source.selection {
             Selection::Paths(paths) => self.named(source, paths),
             Selection::Command(line) => {
                 let paths = self.run(source, line)?;
@@ -117,29 +124,30 @@ impl Lister<'_> {
                 self.walk(source, glob.as_deref(), *recursive)?
             }
         };
-        if source.kind == SourceKind::Rest {
-            let taken: HashSet<&Path> = (self.listing.docs.iter())
-                .filter_map(|doc| match &doc.content {
-                    Content::File(file) => Some(&*file.path),
-                    Content::Text { .. } => None,
-                })
-                .collect();
-            found.retain(|(_, path, _)| !taken.contains(&**path));
-        }
-        for (name, path, metadata) in found {
-            if self.exclusions.covers(&path) {
-                self.pass_over(&path, "it is an excluded path");
-                continue;
-            }
-            self.listing.docs.push(Doc {
-                label: match source.kind {
-                    SourceKind::Rest => name.clone(),
-                    SourceKind::Single => source.label.clone(),
-                    _ => format!("{}: {name}", source.label),
-                },
-                is_context: source.kind == SourceKind::Context,
-                content: Content::File(File::new(path, name, &metadata, source.treatment)),
+        let earlier = self
+            .listing
+            .docs
+            .iter()
+            .filter_map(|doc| match &doc.content {
+                Content::File(file) if source.kind == SourceKind::Rest => Some(file.path.clone()),
+                _ => None,
             });
+        let taken: HashSet<PathBuf> = earlier.collect();
+        self.listing.docs.reserve(found.len());
+        for file in found {
+            match file {
+                Err(path) => self.pass_over(&path, "it is an excluded path"),
+                Ok(file) if taken.contains(&file.path) => {}
+                Ok(file) => self.listing.docs.push(Doc {
+                    label: match source.kind {
+                        SourceKind::Rest => file.name.clone(),
+                        SourceKind::Single => source.label.clone(),
+                        _ => format!("{}: {}", source.label, file.name),
+                    },
+                    is_context: source.kind == SourceKind::Context,
+                    content: Content::File(file),
+                }),
+            }
         }
         Ok(())
     }
@@ -173,10 +181,14 @@ impl Lister<'_> {
             let path = self.context.env.resolve(path, &source.base);
             let file = self.reach(source, &path).and_then(|real| {
                 let metadata = real.metadata().or_cannot("open", &path)?;
-                Ok((name_in(&source.base, &path), real, metadata))
+                Ok((real, metadata))
             });
             match file {
-                Ok(file) => found.extend(seen.insert(file.1.clone()).then_some(file)),
+                Ok((real, _)) if !seen.insert(real.clone()) => {}
+                Ok((real, metadata)) => {
+                    let name = name_in(&source.base, &path);
+                    found.push(admit(self.exclusions, source, name, real, &metadata));
+                }
                 Err(Error { message, hint, .. }) => (self.listing.problems).push(format!(
                     "skipped a file of `{}`: {message}; {hint}",
                     source.label
@@ -219,13 +231,35 @@ impl Lister<'_> {
             return Err(Error::new(message, "name a folder inside it"));
         }
         let is_wanted = name_filter(glob)?;
-        let (mut found, mut links) = (Vec::new(), Vec::new());
+        let (exclusions, root) = (self.exclusions, &self.context.project.root);
+        let is_other_worktree = |folder: &Path| {
+            folder.join(".git").is_file() && Project::containing(folder).root == *root
+        };
+        let is_foreign = |path: &Path| path.ends_with("node_modules");
+        let enters = |folder: &Path| recursive && !is_foreign(folder) && !is_other_worktree(folder);
+        let look = |Entry {
+                        path,
+                        name,
+                        kind,
+                        listed,
+                    }: Entry<'_>| {
+            if kind.is_dir() {
+                Seen::Folder(path)
+            } else if kind.is_symlink() && !is_foreign(&path) {
+                Seen::Link(path)
+            } else if is_wanted(&path)
+                && let Ok(metadata) = listed.metadata()
+            {
+                Seen::File(admit(exclusions, source, name, path, &metadata))
+            } else {
+                Seen::Other
+            }
+        };
         let honours_ignores = recursive && source.kind != SourceKind::Context;
-        let walk = self
-            .walker(&base, honours_ignores)
-            .max_depth((!recursive).then_some(1))
-            .build();
-        for (count, entry) in walk.enumerate() {
+        let ignores = honours_ignores.then(|| self.ignores_around(&base));
+        let (mut found, mut links) = (Vec::new(), Vec::new());
+        self.watch.add(&base);
+        for (count, seen) in walk(&base, ignores, enters, look).enumerate() {
             if count == MOST_ENTRIES {
                 let message = format!("{} has more than {MOST_ENTRIES} files", base.display());
                 return Err(Error::new(
@@ -233,16 +267,12 @@ impl Lister<'_> {
                     "have git ignore the folders that hold no docs",
                 ));
             }
-            match entry.map(|entry| (entry.file_type(), entry.into_path())) {
-                Ok((Some(kind), path)) if kind.is_dir() => self.watch.add(&path),
-                Ok((Some(kind), path)) if kind.is_symlink() => links.push(path),
-                Ok((_, path)) if is_wanted(&path) => {
-                    if let Ok(metadata) = path.metadata() {
-                        found.push((name_in(&base, &path), path, metadata));
-                    }
-                }
-                Ok(_) => {}
-                Err(error) => self.listing.passed_over.push(format!("skipped {error}")),
+            match seen {
+                Ok(Seen::Folder(path)) => self.watch.add(&path),
+                Ok(Seen::Link(path)) => links.push(path),
+                Ok(Seen::File(file)) => found.push(file),
+                Ok(Seen::Other) => {}
+                Err(error) => self.listing.passed_over.push(error.message),
             }
         }
         links.sort();
@@ -260,11 +290,13 @@ impl Lister<'_> {
                     self.pass_over(&link, "it links out of the folder")
                 }
                 Ok((metadata, real)) => {
-                    let taken = taken
-                        .get_or_insert_with(|| found.iter().map(|f: &Found| f.1.clone()).collect());
+                    let taken = taken.get_or_insert_with(|| {
+                        found.iter().flatten().map(|f| f.path.clone()).collect()
+                    });
                     if metadata.is_file() && taken.insert(real.clone()) {
                         self.witness(real.clone());
-                        found.push((name_in(&base, &link), real, metadata));
+                        let name = name_in(&base, &link);
+                        found.push(admit(exclusions, source, name, real, &metadata));
                     }
                 }
             }
@@ -272,10 +304,9 @@ impl Lister<'_> {
         Ok(found)
     }
 
-    fn walker(&mut self, base: &Path, honours_ignores: bool) -> WalkBuilder {
+    fn ignores_around(&mut self, base: &Path) -> Ignores {
         let project = &self.context.project;
-        let in_git = honours_ignores && project.is_git() && base.starts_with(&project.worktree);
-        if in_git {
+        if project.is_git() && base.starts_with(&project.worktree) {
             let above = base
                 .ancestors()
                 .skip(1)
@@ -283,20 +314,20 @@ impl Lister<'_> {
             above.for_each(|folder| self.witness(folder.join(".gitignore")));
             self.witness(project.root.join(".git/info/exclude"));
         }
-        let mut walker = WalkBuilder::new(base);
-        walker.standard_filters(false);
-        let ignores = honours_ignores.then(|| Ignores::new(project, base));
-        let root = project.root.clone();
-        let is_other_worktree = move |folder: &Path| {
-            folder.join(".git").is_file() && Project::containing(folder).root == root
-        };
-        walker.filter_entry(move |entry| {
-            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-            let is_foreign = matches!(entry.file_name().to_str(), Some(".git" | "node_modules"));
-            !(is_foreign || is_folder && is_other_worktree(entry.path()))
-                && ignores.as_ref().is_none_or(|ignores| ignores.keeps(entry))
-        });
-        walker
+        Ignores::around(project, base)
+    }
+}
+
+fn admit(
+    exclusions: &Exclusions,
+    source: &Source,
+    name: String,
+    path: PathBuf,
+    metadata: &Metadata,
+) -> Found {
+    match exclusions.covers(&path) {
+        true => Err(path),
+        false => Ok(File::new(path, name, metadata, source.treatment)),
     }
 }
 

@@ -12,8 +12,8 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::event::{Checkpoint, FileChange, GitState, Payload};
 use crate::project::git::Printed;
-use crate::project::{Git, Ignores, Project};
-use crate::redact::{self, Exclusions};
+use crate::project::{Git, Ignores, Project, walk};
+use crate::redact::Exclusions;
 use crate::store::damaged;
 use crate::{fs, parallel};
 
@@ -178,33 +178,14 @@ fn list_files(context: &Context, project: &Project, git: Option<&Git<'_>>) -> Re
             FILES_LIMIT,
         ),
         None => {
-            let mut walk = ignore::WalkBuilder::new(&project.worktree);
-            walk.standard_filters(false).sort_by_file_name(Ord::cmp);
-            let ignores = Ignores::new(project, &project.worktree);
+            let ignores = Ignores::around(project, &project.worktree);
             let exclusions = context.exclusions(&project.worktree)?;
-            walk.filter_entry(move |entry| {
-                entry.file_name() != ".git"
-                    && !exclusions.covers(entry.path())
-                    && ignores.keeps(entry)
+            let is_open = |path: &Path| !exclusions.covers(path);
+            let entries = walk(&project.worktree, Some(ignores), is_open, |entry| {
+                (!entry.kind.is_dir() && is_open(&entry.path)).then_some(entry.name)
             });
-            let files = walk
-                .build()
-                .flatten()
-                .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-            let relative = files.filter_map(|entry| {
-                Some(
-                    entry
-                        .path()
-                        .strip_prefix(&project.worktree)
-                        .ok()?
-                        .to_string_lossy()
-                        .into_owned(),
-                )
-            });
-            (
-                relative.take(PLAIN_FILES_LIMIT + 1).collect(),
-                PLAIN_FILES_LIMIT,
-            )
+            let files = entries.flatten().flatten().take(PLAIN_FILES_LIMIT + 1);
+            (files.collect(), PLAIN_FILES_LIMIT)
         }
     };
     if paths.len() > limit {
@@ -275,8 +256,6 @@ fn screen(diff: String, exclusions: &Exclusions, appender: &mut Appender<'_>) ->
     let Some(screened) = exclusions.screen_diff(&diff) else {
         return diff;
     };
-    let mut found = Vec::new();
-    redact::learn_confidential(&screened.withheld, &mut found);
-    appender.follow(found);
+    appender.withhold(&screened.withheld);
     screened.kept
 }

@@ -1,12 +1,11 @@
 //! git's ignore rules, for a walk that does not ask git.
 //!
-//! The walker's own reading of them follows symlinks and has no limit, so a checkout whose
+//! The library's own reading of them follows symlinks and has no limit, so a checkout whose
 //! `.gitignore` leads to `/dev/zero` or `/dev/stdin` would hang it.
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
 
-use ignore::DirEntry;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Project;
@@ -14,65 +13,55 @@ use crate::fs;
 
 const SIZE_LIMIT: u64 = 8 << 20;
 
-/// Follows one depth-first walk.
+/// The rules that hold in one folder.
+#[derive(Clone, Default)]
 pub struct Ignores {
     /// The user's own rules and the repository's, which any `.gitignore` outranks.
-    general: Vec<Gitignore>,
-    /// The rules of the folders that the walk is in, outermost first.
-    levels: Mutex<Vec<Level>>,
-}
-
-struct Level {
-    rules: Gitignore,
-    /// The rules of the folders around a checkout do not reach into it.
-    is_checkout: bool,
-}
-
-impl Level {
-    fn of(folder: &Path) -> Self {
-        Self {
-            rules: read(folder, &folder.join(".gitignore")),
-            is_checkout: folder.join(".git").exists(),
-        }
-    }
+    general: Arc<[Gitignore]>,
+    /// The rules of the folder and those around it, outermost first.
+    nested: Vec<Arc<Gitignore>>,
 }
 
 impl Ignores {
-    /// Prepares a walk from `base`. Inside the project's checkout, the rules above it count too.
-    pub fn new(project: &Project, base: &Path) -> Self {
-        let (mut general, mut levels) = (Vec::new(), vec![Level::of(base)]);
+    /// Returns the rules that reach into `base` from above. Only the project's checkout has any.
+    pub fn around(project: &Project, base: &Path) -> Self {
         let top = &project.worktree;
-        if project.is_git() && base.starts_with(top) {
-            general.push(GitignoreBuilder::new(top).build_global().0);
-            general.push(read(top, &project.root.join(".git/info/exclude")));
-            let above = base.ancestors().skip(1);
-            levels.extend(above.take_while(|up| up.starts_with(top)).map(Level::of));
-            levels.reverse();
+        if !(project.is_git() && base.starts_with(top)) {
+            return Self::default();
         }
-        Self {
-            general,
-            levels: levels.into(),
-        }
+        let general = Self {
+            general: Arc::new([
+                GitignoreBuilder::new(top).build_global().0,
+                read(top, &project.root.join(".git/info/exclude")),
+            ]),
+            nested: Vec::new(),
+        };
+        let above = base.ancestors().skip(1);
+        let above: Vec<_> = above.take_while(|up| up.starts_with(top)).collect();
+        above.into_iter().rfold(general, |ignores, folder| {
+            ignores.inside(folder, |name| folder.join(name).exists())
+        })
     }
 
-    /// Tells whether the walk's next entry is kept.
-    pub fn keeps(&self, entry: &DirEntry) -> bool {
-        let path = entry.path();
-        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        let mut levels = self.levels.lock().unwrap_or_else(PoisonError::into_inner);
-        while (levels.pop_if(|level| !path.starts_with(level.rules.path()))).is_some() {}
-        let first = levels.iter().rposition(|level| level.is_checkout);
-        let nested = levels[first.unwrap_or(0)..]
-            .iter()
-            .map(|level| &level.rules);
-        let is_ignored = (self.general.iter().chain(nested).rev())
+    /// Steps into a folder that `has` some files.
+    pub(super) fn inside(mut self, folder: &Path, has: impl Fn(&str) -> bool) -> Self {
+        // The rules of the folders around a checkout do not reach into it.
+        if has(".git") {
+            self.nested.clear();
+        }
+        if has(".gitignore") {
+            let rules = read(folder, &folder.join(".gitignore"));
+            self.nested.push(Arc::new(rules));
+        }
+        self
+    }
+
+    pub(super) fn cover(&self, path: &Path, is_folder: bool) -> bool {
+        let nested = self.nested.iter().map(Arc::as_ref);
+        (self.general.iter().chain(nested).rev())
             .map(|rules| rules.matched(path, is_folder))
             .find(|verdict| !verdict.is_none())
-            .is_some_and(|verdict| verdict.is_ignore());
-        if is_folder && !is_ignored {
-            levels.push(Level::of(path));
-        }
-        !is_ignored
+            .is_some_and(|verdict| verdict.is_ignore())
     }
 }
 

@@ -6,11 +6,13 @@ mod borrowed;
 pub mod git;
 mod ignores;
 pub mod state;
+mod walk;
 
 use std::path::{Path, PathBuf};
 
 pub use self::git::Git;
 pub use self::ignores::Ignores;
+pub use self::walk::{Entry, walk};
 use crate::fs::read_text;
 
 /// A git repository with its worktrees and subfolders, else a plain folder.

@@ -35,10 +35,23 @@ impl<'a> Checkpointer<'a> {
                 .store
                 .pragma_update(None, "wal_autocheckpoint", PAGES_IF_BEHIND)?,
         }
-        let path = self.store.path().map(PathBuf::from);
+        self.start();
+        Ok(())
+    }
+
+    /// Has the end of a long write moved too, beside the caller's next work.
+    pub fn finish(&mut self) {
+        if self.running.is_some() {
+            self.start();
+        }
+    }
+
+    fn start(&mut self) {
+        let (earlier, path) = (self.running.take(), self.store.path().map(PathBuf::from));
         self.running = path.map(|path| {
             // If this fails, the writer's own checkpoint does the work and reports the cause.
             std::thread::spawn(move || {
+                drop(earlier.map(JoinHandle::join));
                 drop(Connection::open(path).and_then(|own| {
                     own.execute_batch(
                         "SELECT count(*) FROM sqlite_schema; PRAGMA wal_checkpoint(PASSIVE)",
@@ -46,7 +59,6 @@ impl<'a> Checkpointer<'a> {
                 }))
             })
         });
-        Ok(())
     }
 }
 

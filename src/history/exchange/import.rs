@@ -9,6 +9,7 @@ use rusqlite::params;
 
 use super::document::{self, Entry};
 use super::{DescribedThread, Header};
+use crate::agents;
 use crate::error::{IoContext, Result};
 use crate::event::{Origin, Payload, Sensitivity};
 use crate::fs::Confined;
@@ -16,7 +17,6 @@ use crate::history::log::{Replay, screen_body, secrets};
 use crate::history::{CB, Draft, History, Scope, Session, Status};
 use crate::project::Project;
 use crate::store::damaged;
-use crate::{agents, redact};
 
 #[derive(Debug)]
 pub struct Imported {
@@ -83,9 +83,7 @@ impl History<'_> {
                 let metadata = head.metadata.unwrap_or_default();
                 let mut is_excluded = head.sensitivity == Sensitivity::Excluded;
                 if let Some(screened) = screen_body(&exclusions, worktree, &payload, &body) {
-                    let mut found = Vec::new();
-                    redact::learn_confidential(&screened.withheld, &mut found);
-                    replay.appender().follow(found);
+                    replay.appender().withhold(&screened.withheld);
                     (body, is_excluded) = (screened.kept, true);
                 }
                 let origin = Origin {

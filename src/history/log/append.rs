@@ -19,7 +19,7 @@ use crate::event::{Origin, Payload, Sensitivity};
 use crate::fs::Lock;
 use crate::history::session::from_millis;
 use crate::history::{CB, History, Session};
-use crate::redact::Fingerprint;
+use crate::redact::{self, Fingerprint};
 use crate::store::{Checkpointer, Store, damaged};
 
 /// Long enough for another process to read the largest session.
@@ -192,6 +192,11 @@ impl<'a> Appender<'a> {
         self.withheld_secrets.extend(found);
     }
 
+    /// Follows every distinctive value in an excluded text, which is not stored.
+    pub fn withhold(&mut self, text: &str) {
+        redact::learn_confidential(text, &mut self.withheld_secrets);
+    }
+
     /// Commits everything.
     pub fn finish(self) -> Result<()> {
         self.finish_with(|_| Ok(()))
@@ -203,8 +208,10 @@ impl<'a> Appender<'a> {
         more: impl FnOnce(&Connection) -> Result<()>,
     ) -> Result<()> {
         self.close_batch()?;
-        self.sealer.wait().map_err(cannot_pack)?;
-        self.commit(more)
+        self.sealer.finish().map_err(cannot_pack)?;
+        self.commit(more)?;
+        self.checkpointer.finish();
+        Ok(())
     }
 
     fn entry_for(&mut self, draft: &Draft<'_>) -> Result<Entry> {

@@ -9,17 +9,24 @@ use super::batch::{Haste, Open, Sealed};
 use crate::parallel;
 
 /// Most sessions are done before threads would have paid for themselves.
-const SEALED_IN_PLACE: usize = 4;
+const SEALED_IN_PLACE: usize = 2;
 /// A session with more batches than this takes long enough to read that the wait is felt.
 const UNHURRIED: usize = 16;
 const QUEUE_LENGTH: usize = 16;
 
 #[derive(Default)]
 pub struct Sealer {
-    workers: Option<(SyncSender<Open>, Receiver<io::Result<Sealed>>)>,
+    workers: Option<Workers>,
     submitted: usize,
     at_work: usize,
     sealed: BTreeMap<u64, Sealed>,
+}
+
+struct Workers {
+    queue: SyncSender<Open>,
+    /// The queue's other end.
+    jobs: Arc<Mutex<Receiver<Open>>>,
+    done: Receiver<io::Result<Sealed>>,
 }
 
 impl Sealer {
@@ -29,12 +36,16 @@ impl Sealer {
             batch.haste = Haste::Hurried;
         }
         if self.submitted == SEALED_IN_PLACE + 1 && parallel::threads() > 1 {
-            self.workers = Some(start_workers());
+            self.workers = Some(Workers::start());
         }
         let left_over = match &self.workers {
-            Some((queue, _)) => queue.try_send(batch).err().map(|refused| match refused {
-                TrySendError::Full(batch) | TrySendError::Disconnected(batch) => batch,
-            }),
+            Some(workers) => workers
+                .queue
+                .try_send(batch)
+                .err()
+                .map(|refused| match refused {
+                    TrySendError::Full(batch) | TrySendError::Disconnected(batch) => batch,
+                }),
             None => Some(batch),
         };
         match left_over {
@@ -42,20 +53,21 @@ impl Sealer {
             Some(batch) => self.keep(batch.seal()?),
             None => self.at_work += 1,
         }
-        while let Some(sealed) = self
-            .workers
-            .as_ref()
-            .and_then(|(_, done)| done.try_recv().ok())
-        {
+        while let Some(sealed) = (self.workers.as_ref()).and_then(|all| all.done.try_recv().ok()) {
             self.at_work -= 1;
             self.keep(sealed?);
         }
         Ok(())
     }
 
-    pub fn wait(&mut self) -> io::Result<()> {
-        while let (Some((_, done)), 1..) = (&self.workers, self.at_work) {
-            let sealed = done.recv().map_err(io::Error::other)?;
+    /// Seals what no worker has begun, and waits for the rest.
+    pub fn finish(&mut self) -> io::Result<()> {
+        while let (Some(Workers { jobs, done, .. }), 1..) = (&self.workers, self.at_work) {
+            let waiting = jobs.try_lock().ok().and_then(|jobs| jobs.try_recv().ok());
+            let sealed = match waiting {
+                Some(batch) => batch.seal(),
+                None => done.recv().map_err(io::Error::other)?,
+            };
             self.at_work -= 1;
             self.keep(sealed?);
         }
@@ -81,24 +93,26 @@ impl Sealer {
     }
 }
 
-fn start_workers() -> (SyncSender<Open>, Receiver<io::Result<Sealed>>) {
-    let (queue, jobs) = mpsc::sync_channel::<Open>(QUEUE_LENGTH);
-    let (finished, done) = mpsc::channel();
-    let jobs = Arc::new(Mutex::new(jobs));
-    for _ in 1..parallel::threads().min(4) {
-        let (jobs, finished) = (Arc::clone(&jobs), finished.clone());
-        std::thread::spawn(move || {
-            while let Some(batch) = jobs.lock().ok().and_then(|jobs| jobs.recv().ok()) {
-                // A lost batch would leave the reader waiting for ever.
-                let sealed = std::panic::catch_unwind(|| batch.seal());
-                if finished
-                    .send(sealed.unwrap_or_else(|_| Err(io::Error::other("a worker failed"))))
-                    .is_err()
-                {
-                    return;
+impl Workers {
+    fn start() -> Self {
+        let (queue, jobs) = mpsc::sync_channel::<Open>(QUEUE_LENGTH);
+        let (finished, done) = mpsc::channel();
+        let jobs = Arc::new(Mutex::new(jobs));
+        for _ in 1..parallel::threads().min(4) {
+            let (jobs, finished) = (Arc::clone(&jobs), finished.clone());
+            std::thread::spawn(move || {
+                while let Some(batch) = jobs.lock().ok().and_then(|jobs| jobs.recv().ok()) {
+                    // A lost batch would leave the reader waiting for ever.
+                    let sealed = std::panic::catch_unwind(|| batch.seal());
+                    if finished
+                        .send(sealed.unwrap_or_else(|_| Err(io::Error::other("a worker failed"))))
+                        .is_err()
+                    {
+                        return;
+                    }
                 }
-            }
-        });
+            });
+        }
+        Self { queue, jobs, done }
     }
-    (queue, done)
 }

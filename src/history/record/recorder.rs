@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::event::{Channel, Payload};
 use crate::history::log::Choice;
 use crate::history::{Appender, Draft, Session};
-use crate::redact::{self, Redactor};
+use crate::redact::Redactor;
 
 /// More calls than this are never open at once; the oldest have lost their results.
 const PENDING_LIMIT: usize = 256;
@@ -127,9 +127,7 @@ impl<'a, 'store> Recorder<'a, 'store> {
 
     /// Learns the secrets in text that is not stored.
     pub(super) fn withhold(&mut self, text: &str) {
-        let mut found = Vec::new();
-        redact::learn_confidential(text, &mut found);
-        self.appender.follow(found);
+        self.appender.withhold(text);
     }
 
     fn time_of(&mut self, record: Record<'_>) -> Timestamp {
