@@ -27,6 +27,7 @@ pub mod notes;
 pub mod repos;
 
 // Foundations: they know no feature.
+pub mod bits;
 pub mod budget;
 pub mod config;
 pub mod context;

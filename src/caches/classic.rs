@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::answer::{Answer, Selected, Why};
 use super::stored::Cache;
+use crate::bits::{self, BLOCK};
 use crate::budget::Packer;
 use crate::error::Result;
 
@@ -13,7 +14,7 @@ pub(super) fn resolve(cache: &Cache<'_>, query: &str, budget: u64) -> Result<Ans
     let terms = Terms::new(&query_terms);
     let measured = cache.map_documents(|document| {
         let tokens = document.content.len().div_ceil(4);
-        (terms.tally(&document.content), tokens)
+        (terms.tally(document.content), tokens)
     })?;
     let mut ranked: Vec<_> = cache.manifest.documents.iter().zip(measured).collect();
     // The sort is stable, so ties stay in the order of their ids.
@@ -54,13 +55,12 @@ impl Tally {
 }
 
 struct Terms<'a> {
-    repeats: HashMap<&'a str, usize>,
+    repeats: HashMap<&'a [u8], usize>,
     /// For each opening, a bit for each length that a term has. It rules out most ASCII words.
     openings: [u32; 32 * 32],
 }
 
-/// Reduces the first two bytes of a word, or its only one and a space, to a small number that is
-/// the same for either case.
+/// Reduces the first two bytes of a word, or its only one and a space, to a small number.
 fn opening([first, second]: [u8; 2]) -> usize {
     usize::from(first % 32) * 32 + usize::from(second % 32)
 }
@@ -69,8 +69,8 @@ impl<'a> Terms<'a> {
     fn new(terms: &'a [String]) -> Self {
         let (mut repeats, mut openings) = (HashMap::default(), [0; 32 * 32]);
         for term in terms {
-            *repeats.entry(&**term).or_default() += 1;
             let bytes = term.as_bytes();
+            *repeats.entry(bytes).or_default() += 1;
             for space in *b" \t\n\x0b\x0c\r" {
                 openings[opening([bytes[0], *bytes.get(1).unwrap_or(&space)])] |=
                     1 << (bytes.len() % 32);
@@ -80,16 +80,16 @@ impl<'a> Terms<'a> {
     }
 
     /// Takes 64 bytes at a time, because a branch on each byte is what makes plain splitting slow.
-    fn tally(&self, text: &str) -> Tally {
+    fn tally(&self, mut text: String) -> Tally {
+        text.make_ascii_lowercase();
         let (bytes, mut tally) = (text.as_bytes(), Tally::default());
-        let mut lowercase = String::new();
         // Always the start of a word, or whitespace.
         let mut at = 0;
         while at < bytes.len() {
-            let block = bytes[at..].first_chunk::<64>();
-            let spaces = block.map_or(0, |block| bits(block, is_space));
+            let block = bytes[at..].first_chunk::<BLOCK>();
+            let spaces = block.map_or(0, |block| bits::of(block, is_space));
             let mixed = block.filter(|block| !block.is_ascii());
-            let foreign = mixed.map_or(0, |block| bits(block, |byte| !byte.is_ascii()));
+            let foreign = mixed.map_or(0, |block| bits::of(block, |byte| !byte.is_ascii()));
             // The block is used up to its last space before anything that is not ASCII.
             let usable = spaces & (foreign.wrapping_sub(1) & !foreign);
             let Some(last) = usable.checked_ilog2() else {
@@ -97,18 +97,18 @@ impl<'a> Terms<'a> {
                 let end = length.map_or(bytes.len(), |length| at + length + 1);
                 for word in text[at..end].to_lowercase().split_whitespace() {
                     tally.words += 1;
-                    tally.matches += self.repeats.get(word).unwrap_or(&0);
+                    tally.matches += self.repeats.get(word.as_bytes()).unwrap_or(&0);
                 }
                 at = end;
                 continue;
             };
-            let window = &bytes[at..at + 64];
+            let window = &bytes[at..at + BLOCK];
             let mut starts = !spaces & (spaces << 1 | 1) & ((1 << last) - 1);
             let mut likely = 0_u64;
             tally.words += starts.count_ones() as usize;
             while starts != 0 {
                 let place = starts.trailing_zeros() as usize;
-                let lengths = self.openings[opening([window[place], window[(place + 1) % 64]])];
+                let lengths = self.openings[opening([window[place], window[(place + 1) % BLOCK]])];
                 let length = (spaces >> place).trailing_zeros();
                 likely |= u64::from(lengths >> (length % 32) & 1) << place;
                 starts &= starts - 1;
@@ -116,9 +116,7 @@ impl<'a> Terms<'a> {
             while likely != 0 {
                 let place = likely.trailing_zeros() as usize;
                 let length = (spaces >> place).trailing_zeros() as usize;
-                text[at + place..][..length].clone_into(&mut lowercase);
-                lowercase.make_ascii_lowercase();
-                tally.matches += self.repeats.get(&*lowercase).unwrap_or(&0);
+                tally.matches += self.repeats.get(&window[place..][..length]).unwrap_or(&0);
                 likely &= likely - 1;
             }
             at += last as usize + 1;
@@ -130,17 +128,6 @@ impl<'a> Terms<'a> {
 /// Unlike `is_ascii_whitespace`, this has the vertical tab, as Unicode does.
 fn is_space(byte: u8) -> bool {
     (byte == b' ') | (byte.wrapping_sub(b'\t') <= 4)
-}
-
-/// Gives each byte of a block one bit, from the lowest.
-fn bits(block: &[u8; 64], is_set: impl Fn(u8) -> bool) -> u64 {
-    /// Multiplying by this gathers the lowest bits of eight bytes in the highest byte.
-    const GATHER: u64 = 0x0102_0408_1020_4080;
-    let flags = block.map(|byte| u8::from(is_set(byte)));
-    let eights = flags.as_chunks().0.iter().rev();
-    eights.fold(0, |bits, eight| {
-        bits << 8 | u64::from_le_bytes(*eight).wrapping_mul(GATHER) >> 56
-    })
 }
 
 #[cfg(test)]
@@ -174,7 +161,11 @@ mod tests {
                 matches: words().map(equal).sum(),
                 words: words().count(),
             };
-            assert_eq!(Terms::new(&terms).tally(&content), plain, "{content:?}");
+            assert_eq!(
+                Terms::new(&terms).tally(content.clone()),
+                plain,
+                "{content:?}"
+            );
         }
     }
 

@@ -1,18 +1,25 @@
 //! Keeps sessions indexed. A log only grows, so each goes on from its last indexed event.
 
+use std::sync::Mutex;
+
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::events::EventText;
-use super::{Request, Source, Status};
+use super::{Request, Source, Status, locked};
 use crate::context::Context;
 use crate::error::Result;
 use crate::history::{History, NOTES, Scope, Session};
+use crate::parallel;
 use crate::search::index::{Catalog, Coverage, Document, Index, Pace, Place, Writer};
 
 const INDEX: &str = "history";
 /// An old session counts this much less than the newest.
 const RECENCY_SHARE: f32 = 0.2;
 const HALF_LIFE_DAYS: f32 = 30.0;
+/// More would only queue for the store.
+const MOST_READERS: usize = 4;
+/// Fewer are not worth a connection of their own.
+const SESSIONS_PER_READER: usize = 4;
 
 /// The sessions that a request covers, newest first, and the parts of the index that hold them.
 pub struct Sessions {
@@ -49,7 +56,7 @@ impl Sessions {
         if list.is_empty() {
             return Ok(None);
         }
-        catch_up(history, &mut list, pace);
+        catch_up(history, &mut list, pace)?;
 
         let documents: Vec<Document> = list.iter().map(|s| document(s, settings)).collect();
         let catalog = Catalog {
@@ -115,19 +122,34 @@ fn document(session: &Session, settings: u64) -> Document {
 }
 
 /// Reads what the agents have added into the log.
-fn catch_up(history: &History<'_>, list: &mut [Session], pace: &dyn Pace) {
+fn catch_up(history: &History<'_>, list: &mut [Session], pace: &dyn Pace) -> Result<()> {
     let behind: Vec<&mut Session> = list.iter_mut().filter(|s| s.is_behind).collect();
-    let total = behind.len() as u64;
-    for (done, session) in (0..).zip(behind).take_while(|_| !pace.should_stop()) {
-        pace.advance("Reading sessions", done, total);
-        match history.read(session) {
-            Ok(log) => *session = log.session().clone(),
-            Err(error) => history
-                .context()
-                .warn(format!("skipped session {}: {error}", session.id)),
+    let total = behind.len();
+    let behind = Mutex::new((0..).zip(behind).take_while(|_| !pace.should_stop()));
+    let read_on = |history: &History<'_>| {
+        for (done, session) in std::iter::from_fn(|| locked(&behind).next()) {
+            pace.advance("Reading sessions", done, total as u64);
+            match history.read(session) {
+                Ok(log) => *session = log.session().clone(),
+                Err(error) => history
+                    .context()
+                    .warn(format!("skipped session {}: {error}", session.id)),
+            }
+        }
+    };
+    match parallel::threads()
+        .min(MOST_READERS)
+        .min(total / SESSIONS_PER_READER)
+    {
+        0 | 1 => read_on(history),
+        readers => {
+            let forks = (0..readers).map(|_| history.fork().map(Mutex::new));
+            let forks: Vec<_> = forks.collect::<Result<_>>()?;
+            parallel::map(&forks, |fork| read_on(&locked(fork)));
         }
     }
     list.sort_by(|a, b| (b.updated_at, &a.id).cmp(&(a.updated_at, &b.id)));
+    Ok(())
 }
 
 /// Indexes a session's new events, and returns how many are then done.

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use crate::bits::{self, BLOCK};
+
 const SHORTEST: usize = 16;
-const BLOCK: usize = 64;
 
 /// Adding these up counts digits, capitals and separators at once, each in its own byte.
 static COUNTERS: [u32; 256] = {
@@ -23,14 +24,13 @@ static COUNTERS: [u32; 256] = {
 
 /// Written without branches, so that a loop over it compiles to vector code.
 pub fn belongs(b: u8) -> bool {
-    let is_letter = (b | 0x20).wrapping_sub(b'a') < 26;
-    is_letter | (b.wrapping_sub(b'0') < 10) | (b == b'_') | (b == b'-') | (b == b'+') | (b == b'%')
+    bits::is_alphanumeric(b) | (b == b'_') | (b == b'-') | (b == b'+') | (b == b'%')
 }
 
 /// Returns the next run that is not plainly an identifier.
 pub fn next(text: &[u8], mut at: usize) -> Option<Range<usize>> {
     while at + SHORTEST <= text.len() {
-        let members = members(&text[at..]);
+        let members = bits::of(&text[at..], belongs);
         // A bit survives if the fifteen above it are set too.
         let starts = [1, 2, 4, 8]
             .iter()
@@ -43,35 +43,13 @@ pub fn next(text: &[u8], mut at: usize) -> Option<Range<usize>> {
         let start = at + offset as usize;
         at = start + (members >> offset).trailing_ones() as usize;
         while text.get(at).is_some_and(|&b| belongs(b)) {
-            at += self::members(&text[at..]).trailing_ones() as usize;
+            at += bits::of(&text[at..], belongs).trailing_ones() as usize;
         }
         if !is_identifier(&text[start..at]) {
             return Some(start..at);
         }
     }
     None
-}
-
-/// Returns one bit for each of the first 64 bytes.
-fn members(text: &[u8]) -> u64 {
-    let mut padded = [0; BLOCK];
-    let block = text.first_chunk().unwrap_or_else(|| {
-        padded[..text.len()].copy_from_slice(text);
-        &padded
-    });
-    let mut flags = [0; BLOCK];
-    for (flag, &b) in flags.iter_mut().zip(block) {
-        *flag = u8::from(belongs(b));
-    }
-    // The product gathers eight flags in its top byte.
-    let gather =
-        |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags
-        .as_chunks()
-        .0
-        .iter()
-        .rev()
-        .fold(0, |bits, eight| bits << 8 | gather(eight))
 }
 
 /// Random text has digits or many capitals, and few separators.

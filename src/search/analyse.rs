@@ -3,11 +3,14 @@
 //! It works in two steps, [`scan`] and [`expand`], so that the indexer can expand each distinct
 //! word once.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use frostem::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
+
+use crate::bits::{self, BLOCK};
 
 /// The most bytes in a term.
 const LONGEST_TERM: usize = 64;
@@ -88,46 +91,47 @@ pub(super) fn scan(text: &str, style: Style, mut found: impl FnMut(Range<usize>,
     let bytes = text.as_bytes();
     let mut previous = 0..0;
     let mut at = 0;
-    while let Some(&byte) = bytes.get(at) {
-        if byte.is_ascii() && !IS_WORD_BYTE[usize::from(byte)] {
-            at += match (byte, style) {
-                (b']', Style::Prose) => link_target_length(&bytes[at..]).unwrap_or(1),
-                _ => 1,
-            };
-            continue;
+    while at < bytes.len() {
+        let block = at;
+        let letters = bits::of(&bytes[block..], is_word_byte);
+        let stops = letters | bits::of(&bytes[block..], |b| !b.is_ascii() | (b == b']'));
+        while let Some(ahead @ 1..) = (at - block < BLOCK).then(|| stops >> (at - block)) {
+            at += ahead.trailing_zeros() as usize;
+            if bytes[at] == b']' {
+                let target = (style == Style::Prose).then(|| link_target_length(&bytes[at..]));
+                at += target.flatten().unwrap_or(1);
+                continue;
+            }
+            let known = (letters >> (at - block)).trailing_ones() as usize;
+            let end = word_end(text, at, at + known);
+            if end == at {
+                at = scan_unspaced(text, at, &mut found);
+                continue;
+            }
+            found(at..end, Role::Word);
+            if style == Style::Prose
+                && let Some(start) = form_start(bytes, &previous, at)
+            {
+                found(start..end, Role::Form);
+            }
+            previous = at..end;
+            at = end;
         }
-        let end = word_end(text, at);
-        if end == at {
-            at = scan_unspaced(text, at, &mut found);
-            continue;
-        }
-        found(at..end, Role::Word);
-        if style == Style::Prose
-            && let Some(start) = form_start(bytes, &previous, at)
-        {
-            found(start..end, Role::Form);
-        }
-        previous = at..end;
-        at = end;
+        at = at.max(block + BLOCK);
     }
 }
 
-const IS_WORD_BYTE: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0u8;
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
-        byte += 1;
-    }
-    table
-};
-
 #[inline]
-fn word_end(text: &str, start: usize) -> usize {
+fn is_word_byte(byte: u8) -> bool {
+    bits::is_alphanumeric(byte) | (byte == b'_')
+}
+
+/// Finds the end of the word at `start`, which reaches to `at` at least.
+#[inline]
+fn word_end(text: &str, start: usize, mut at: usize) -> usize {
     let bytes = text.as_bytes();
-    let mut at = start;
     loop {
-        while bytes.get(at).is_some_and(|&b| IS_WORD_BYTE[usize::from(b)]) {
+        while bytes.get(at).copied().is_some_and(is_word_byte) {
             at += 1;
         }
         let is_letter = || at == start + 1 && bytes[start].is_ascii_alphabetic();
@@ -200,21 +204,28 @@ fn form_start(bytes: &[u8], previous: &Range<usize>, at: usize) -> Option<usize>
 
 /// Reports the terms of one scanned span: the whole first, then any parts.
 pub(super) fn expand(raw: &str, role: Role, mut found: impl FnMut(&str, Role)) {
-    let raw = &raw[..raw.floor_char_boundary(2 * LONGEST_TERM)];
+    for part in whole(raw, role, &mut found) {
+        stem(part, |term| found(term, Role::Part));
+    }
+}
+
+/// Reports the term that a span is as a whole, and returns the parts that are still to [`stem`].
+pub(super) fn whole(raw: &str, role: Role, found: impl FnOnce(&str, Role)) -> Vec<&str> {
+    let raw = cut(raw, 2 * LONGEST_TERM);
     if role != Role::Word {
-        return found(cut(&fold(raw), LONGEST_TERM), role);
+        found(cut(&fold(raw), LONGEST_TERM), role);
+        return Vec::new();
     }
     let raw = raw.trim_matches(['_', '\\']);
     let parts = parts(raw);
     let is_opaque = raw.len() > 8
         && (raw.len() < 3 * parts.len() || raw.bytes().all(|b| b.is_ascii_hexdigit()));
     if is_opaque {
-        return found(cut(&fold(raw), LONGEST_OPAQUE_TERM), Role::Word);
+        found(cut(&fold(raw), LONGEST_OPAQUE_TERM), Role::Word);
+        return Vec::new();
     }
     stem(raw, |term| found(term, Role::Word));
-    for part in parts {
-        stem(part, |term| found(term, Role::Part));
-    }
+    parts
 }
 
 /// Splits an identifier at underscores and changes of case. A plain word has no parts.
@@ -239,7 +250,7 @@ fn parts(word: &str) -> Vec<&str> {
     parts
 }
 
-fn stem(word: &str, found: impl FnOnce(&str)) {
+pub(super) fn stem(word: &str, found: impl FnOnce(&str)) {
     let word = fold(word);
     if word.is_empty() || is_stop_word(&word) {
         return;
@@ -253,7 +264,11 @@ fn stem(word: &str, found: impl FnOnce(&str)) {
 }
 
 /// Drops case, Latin accents and Markdown's escapes.
-pub(super) fn fold(raw: &str) -> String {
+pub(super) fn fold(raw: &str) -> Cow<'_, str> {
+    let may_change = |byte: u8| !byte.is_ascii() | byte.is_ascii_uppercase() | (byte == b'\\');
+    if !raw.bytes().fold(false, |any, byte| any | may_change(byte)) {
+        return raw.into();
+    }
     let mut folded = if raw.is_ascii() {
         raw.to_ascii_lowercase()
     } else {
@@ -263,7 +278,7 @@ pub(super) fn fold(raw: &str) -> String {
     if folded.contains('\\') {
         folded.retain(|c| c != '\\');
     }
-    folded
+    folded.into()
 }
 
 fn cut(term: &str, bytes: usize) -> &str {

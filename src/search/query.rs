@@ -40,7 +40,7 @@ impl Query {
                     Role::Form => form_weight,
                 },
                 role: term.role,
-                typed: analyse::fold(&text[term.span]),
+                typed: analyse::fold(&text[term.span]).into_owned(),
             };
             if let Some(place) = query.add(found)
                 && term.role == Role::Word

@@ -1,6 +1,6 @@
 //! A progress bar on stderr, for indexing that takes long enough to notice.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -14,14 +14,14 @@ const UNNOTICED: Duration = Duration::from_millis(300);
 pub struct Progress {
     /// `None` under `--quiet`.
     started: Option<Instant>,
-    bar: OnceCell<ProgressBar>,
+    bar: OnceLock<ProgressBar>,
 }
 
 impl Progress {
     pub fn new(console: &Console) -> Self {
         Self {
             started: (!console.quiet).then(Instant::now),
-            bar: OnceCell::new(),
+            bar: OnceLock::new(),
         }
     }
 }

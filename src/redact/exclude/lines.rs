@@ -52,7 +52,7 @@ impl Exclusions {
         !self.relative.is_empty()
             || !self.absolute.is_empty()
             || HINTS.is_match(&lower)
-            || data_name.is_some_and(|name| lower.contains(name))
+            || data_name.is_some_and(|name| has(&lower, name))
     }
 
     pub(super) fn screen_lines(
@@ -61,7 +61,10 @@ impl Exclusions {
         folder: &str,
         has_hits: bool,
     ) -> Option<Screened> {
-        if !has_hits && !text.contains("+++ ") && !text.contains("diff -") && !text.contains("==> ")
+        if !has_hits
+            && !["+++ ", "diff -", "==> "]
+                .iter()
+                .any(|mark| has(text, mark))
             || !self.may_name(text)
         {
             return None;
@@ -119,6 +122,11 @@ impl Exclusions {
         }
         (!screened.withheld.is_empty()).then_some(screened)
     }
+}
+
+/// Several times as fast as `contains` on a long text.
+fn has(text: &str, part: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some()
 }
 
 /// Returns the old and new path, if a file's diff starts here.

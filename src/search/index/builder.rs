@@ -7,6 +7,7 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 
+use foldhash::HashSet;
 use tantivy::columnar::ColumnarWriter;
 use tantivy::directory::{RamDirectory, TerminatingWrite};
 use tantivy::fieldnorm::FieldNormsSerializer;
@@ -17,7 +18,7 @@ use tantivy::{Directory, DocSet, IndexSettings, TERMINATED};
 use super::Place;
 use super::bundle::Bundle;
 use super::segment::{Field, Part, Segment};
-use super::vocabulary::{TermId, Vocabulary};
+use super::vocabulary::{Sorted, TermId, Vocabulary};
 use crate::search::analyse::{self, Style};
 
 /// An entry packs a chunk's number above a count or a position of this many bits.
@@ -26,16 +27,16 @@ const VALUE_MASK: u32 = (1 << VALUE_BITS) - 1;
 pub const MOST_CHUNKS: usize = 1 << (32 - VALUE_BITS);
 /// Roughly the memory that a builder fills before it is written out.
 const MEMORY: usize = 72 << 20;
+/// A few times the distinct terms in a chunk of bulk.
+const RECENT: usize = 2_048;
 
 #[derive(Default)]
 pub struct Builder {
     vocabulary: Vocabulary,
     /// For each field, in the order of the chunks: a position in prose, a count in bulk.
     entries: [Vec<(TermId, u32)>; 3],
-    /// For each term, one more than the place of its last entry in bulk, and in spelling.
-    latest: Vec<[u32; 2]>,
-    /// How many entries in spelling belong to earlier parts.
-    earlier_spellings: usize,
+    /// The spellings that the open part has.
+    spelt: HashSet<TermId>,
     parts: Vec<Part>,
     lengths: Vec<u16>,
     places: Vec<Place>,
@@ -54,14 +55,12 @@ impl Builder {
     pub fn add(&mut self, place: Place, heading: &str, body: &str, style: Style) {
         let chunk = (self.lengths.len() as u32) << VALUE_BITS;
         let [prose, bulk, spellings] = &mut self.entries;
-        let earlier_bulk = bulk.len();
+        // Where a term's entry may be among this chunk's. One that is missed gets a second entry.
+        let (earlier, mut recent) = (bulk.len(), [0_u16; RECENT]);
         let (mut length, mut position) = (0_usize, 0);
         for text in analyse::fields(heading, body) {
-            analyse::scan(text, style, |span, role| {
-                let expansion = self.vocabulary.expand(&text[span], role, style);
-                if self.latest.len() < self.vocabulary.len() {
-                    self.latest.resize(self.vocabulary.len() + 1024, [0; 2]);
-                }
+            for word in &self.vocabulary.words(text, style) {
+                let expansion = self.vocabulary.expand(word, style);
                 let terms = self.vocabulary.terms(&expansion);
                 length += terms.len();
                 position += u32::from(expansion.is_word);
@@ -70,21 +69,21 @@ impl Builder {
                         prose.push((term, chunk | position.min(VALUE_MASK)));
                         continue;
                     }
-                    let latest = &mut self.latest[term as usize][0];
-                    if *latest as usize > earlier_bulk {
-                        bulk[*latest as usize - 1].1 += 1;
-                    } else {
-                        bulk.push((term, chunk | 1));
-                        *latest = bulk.len() as u32;
+                    let place = &mut recent[term as usize % RECENT];
+                    match bulk.get_mut(earlier + usize::from(*place)) {
+                        Some((known, entry)) if *known == term => *entry += 1,
+                        _ => {
+                            *place = (bulk.len() - earlier) as u16;
+                            bulk.push((term, chunk | 1));
+                        }
                     }
                 }
                 if let Some(word) = self.vocabulary.spelling(expansion)
-                    && self.latest[word as usize][1] as usize <= self.earlier_spellings
+                    && self.spelt.insert(word)
                 {
                     spellings.push((word, chunk));
-                    self.latest[word as usize][1] = spellings.len() as u32;
                 }
-            });
+            }
             position += analyse::FIELD_GAP;
         }
         self.lengths.push(length.try_into().unwrap_or(u16::MAX));
@@ -95,7 +94,7 @@ impl Builder {
     pub fn end_part(&mut self, key: u64, version: u64, places: Range<Place>, mark: u64) {
         let start = self.parts.last().map_or(0, |part| part.chunks.end);
         let lengths = &self.lengths[start as usize..];
-        self.earlier_spellings = self.entries[Field::Spelling as usize].len();
+        self.spelt.clear();
         self.parts.push(Part {
             key,
             version,
@@ -123,7 +122,7 @@ impl Builder {
             let reader = source.field(field);
             let mut terms = reader.terms().stream()?;
             while let Some((term, info)) = terms.next() {
-                let term = self.vocabulary.id(term);
+                let term = self.vocabulary.add(term);
                 let mut postings = reader.read_postings_from_terminfo(info, field.record())?;
                 while postings.doc() != TERMINATED {
                     if let Some(chunk) = renumbered[postings.doc() as usize] {
@@ -151,13 +150,14 @@ impl Builder {
         let index =
             tantivy::Index::create(files.clone(), Field::schema(), IndexSettings::default())?;
         let segment = index.new_segment();
+        self.vocabulary.close();
         let sorted = self.vocabulary.sorted();
         let mut words = Vec::new();
         let mut serializer = InvertedIndexSerializer::open(&segment)?;
         for (field, entries) in Field::ALL.into_iter().zip(self.entries) {
             let mut out = serializer.new_field(field.id(), entries.len() as u64, None)?;
             let by_term = ByTerm::new(entries, &sorted);
-            for (term, entries) in sorted.iter().zip(by_term.lists()) {
+            for (term, entries) in sorted.terms.iter().zip(by_term.lists()) {
                 if !entries.is_empty() {
                     let text = self.vocabulary.text(*term);
                     write_term(&mut out, field, text, entries)?;
@@ -203,23 +203,25 @@ struct ByTerm {
 }
 
 impl ByTerm {
-    fn new(unsorted: Vec<(TermId, u32)>, terms: &[TermId]) -> Self {
-        let mut cursors = vec![0_u32; terms.len()];
-        for (term, _) in &unsorted {
+    fn new(mut unsorted: Vec<(TermId, u32)>, sorted: &Sorted) -> Self {
+        let mut cursors = vec![0_u32; sorted.terms.len()];
+        for (term, _) in &mut unsorted {
+            *term = sorted.ranks[*term as usize];
             cursors[*term as usize] += 1;
         }
         let mut end = 0;
-        let ends = terms.iter().map(|&term| {
-            end += std::mem::replace(&mut cursors[term as usize], end);
-            end
-        });
-        let ends = ends.collect();
+        for cursor in &mut cursors {
+            end += std::mem::replace(cursor, end);
+        }
         let mut entries = vec![0; unsorted.len()];
         for (term, entry) in unsorted {
             entries[cursors[term as usize] as usize] = entry;
             cursors[term as usize] += 1;
         }
-        Self { entries, ends }
+        Self {
+            entries,
+            ends: cursors,
+        }
     }
 
     fn lists(&self) -> impl Iterator<Item = &[u32]> {
@@ -236,19 +238,25 @@ fn write_term(
     term: &[u8],
     entries: &[u32],
 ) -> io::Result<()> {
+    let chunks = entries.chunk_by(|a, b| a >> VALUE_BITS == b >> VALUE_BITS);
+    let count = |chunk: &[u32]| chunk.iter().map(|entry| entry & VALUE_MASK).sum::<u32>();
+    let has_counts = match field {
+        Field::Prose => true,
+        // Without any, each reads as 1. That holds for most terms, which are rare.
+        Field::Bulk => chunks.clone().any(|chunk| count(chunk) > 1),
+        Field::Spelling => false,
+    };
     // The number of chunks only feeds tantivy's own scoring, which cb does not use.
-    out.new_term(term, 0, field != Field::Spelling)?;
-    if field == Field::Prose {
-        let mut gaps = Vec::new();
-        for chunk in entries.chunk_by(|a, b| a >> VALUE_BITS == b >> VALUE_BITS) {
+    out.new_term(term, 0, has_counts)?;
+    let mut gaps = Vec::new();
+    for chunk in chunks {
+        if field == Field::Prose {
             gaps.clear();
             gaps.push(chunk[0] & VALUE_MASK);
             gaps.extend(chunk.array_windows().map(|[a, b]| b - a));
             out.write_doc(chunk[0] >> VALUE_BITS, gaps.len() as u32, &gaps);
-        }
-    } else {
-        for entry in entries {
-            out.write_doc(entry >> VALUE_BITS, entry & VALUE_MASK, &[]);
+        } else {
+            out.write_doc(chunk[0] >> VALUE_BITS, count(chunk), &[]);
         }
     }
     out.close_term()

@@ -6,6 +6,8 @@
 
 mod builder;
 mod bundle;
+mod memo;
+mod saver;
 mod segment;
 mod tidy;
 mod update;

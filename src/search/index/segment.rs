@@ -12,7 +12,7 @@ use tantivy::schema::{self, IndexRecordOption, Schema, TextFieldIndexing, TextOp
 use tantivy::{HasLen, InvertedIndexReader, SegmentReader};
 
 use super::Place;
-use super::bundle::{self, Bundle};
+use super::bundle::Bundle;
 
 /// tantivy's documents are cb's chunks, and these are their fields.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -107,13 +107,14 @@ pub struct Segment {
 
 impl Segment {
     pub fn open(path: PathBuf, file: FileSlice) -> io::Result<Self> {
-        let parts = Bundle::of(&file)?.table("parts")?;
+        // Touching one mapped byte can make megabytes resident, and a first index opens many files.
+        let unmapped = FileSlice::open(&path).unwrap_or_else(|_| file.clone());
+        let parts = Bundle::of(&unmapped)?.table("parts")?;
         let (records, _) = parts.as_chunks().0.as_chunks();
         Ok(Self {
             size: file.len(),
             parts: records.iter().map(Part::decode).collect(),
-            // Touching one byte can make megabytes resident, and a first index opens many files.
-            file: bundle::map(&path).unwrap_or(file),
+            file,
             reader: OnceLock::new(),
             path,
         })

@@ -1,5 +1,5 @@
-use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -190,9 +190,11 @@ fn the_index_scores_as_the_plain_analyser_does() {
 fn an_interrupted_update_goes_on_from_where_it_stopped() {
     let folder = tempfile::tempdir().unwrap();
     let library = Library::of(&["one", "two", "three"]);
-    let asked = Cell::new(0);
+    let asked = AtomicU32::new(0);
 
-    let (partial, _) = library.update(folder.path(), &|| asked.replace(asked.get() + 1) >= 2);
+    let (partial, _) = library.update(folder.path(), &|| {
+        asked.fetch_add(1, Ordering::Relaxed) >= 2
+    });
     let (whole, read) = library.update(folder.path(), &());
 
     assert_eq!(

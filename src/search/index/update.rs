@@ -1,11 +1,10 @@
 //! Indexes what a catalog has and the index lacks.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::builder::Builder;
-use super::{Catalog, Coverage, Document, Index, Place, Segment, failed};
+use super::saver::Saver;
+use super::{Catalog, Coverage, Document, Index, Place, Segment};
 use crate::error::Result;
 use crate::fs::Lock;
 use crate::search::analyse::Style;
@@ -14,7 +13,7 @@ use crate::search::analyse::Style;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// Lets a caller follow long work, and end it. What was done is kept, and goes on next time.
-pub trait Pace {
+pub trait Pace: Sync {
     fn should_stop(&self) -> bool {
         false
     }
@@ -27,7 +26,7 @@ pub trait Pace {
 impl Pace for () {}
 
 /// Stops when the function says so.
-impl<F: Fn() -> bool> Pace for F {
+impl<F: Fn() -> bool + Sync> Pace for F {
     fn should_stop(&self) -> bool {
         self()
     }
@@ -35,9 +34,7 @@ impl<F: Fn() -> bool> Pace for F {
 
 /// Takes one document's chunks, in order.
 pub struct Writer<'a> {
-    folder: &'a Path,
-    builder: &'a mut Builder,
-    saved: &'a mut Vec<Segment>,
+    saver: &'a mut Saver,
     document: Document,
     /// Where the open part starts, and the first place after its chunks.
     start: Place,
@@ -56,12 +53,11 @@ impl Writer<'_> {
         if place < self.next {
             return Ok(());
         }
-        if self.builder.is_full() {
+        if self.saver.builder.is_full() {
             self.end_part(place);
-            let segment = std::mem::take(self.builder).save(self.folder);
-            self.saved.push(segment.map_err(failed)?);
+            self.saver.start_anew()?;
         }
-        self.builder.add(place, heading, body, style);
+        self.saver.builder.add(place, heading, body, style);
         self.next = Place {
             chunk: place.chunk + 1,
             ..place
@@ -72,7 +68,8 @@ impl Writer<'_> {
     fn end_part(&mut self, end: Place) {
         if end > self.start {
             let Document { key, version, .. } = self.document;
-            self.builder
+            self.saver
+                .builder
                 .end_part(key, version, self.start..end, self.mark);
             self.start = end;
         }
@@ -108,7 +105,7 @@ impl Index {
             };
             let steps: Vec<u64> = missing.iter().map(|&n| left(n, &coverage)).collect();
             let (mut done, total) = (0, steps.iter().sum());
-            let (mut builder, mut saved) = (Builder::default(), Vec::new());
+            let mut saver = Saver::new(self.folder.clone());
             for (number, step) in missing.into_iter().zip(steps) {
                 if pace.should_stop() {
                     break;
@@ -117,9 +114,7 @@ impl Index {
                     pace.advance(work, done, total);
                     let start = coverage.reached[number];
                     let mut writer = Writer {
-                        folder: &self.folder,
-                        builder: &mut builder,
-                        saved: &mut saved,
+                        saver: &mut saver,
                         document: documents[number],
                         start,
                         next: start,
@@ -129,15 +124,13 @@ impl Index {
                     writer.end_part(Place::start_of(items).max(writer.next));
                 }
                 done += step;
-                if !saved.is_empty() {
-                    coverage = self.cover_again(std::mem::take(&mut saved), documents)?;
+                if !saver.saved.is_empty() {
+                    coverage = self.cover_again(std::mem::take(&mut saver.saved), documents)?;
                 }
             }
-            if !builder.is_empty() {
-                let segment = builder.save(&self.folder).map_err(failed)?;
-                self.segments.push((Arc::new(segment), None));
-                coverage = self.cover(documents);
-            }
+            let saved = saver.finish()?.into_iter();
+            (self.segments).extend(saved.map(|segment| (Arc::new(segment), None)));
+            coverage = self.cover(documents);
         }
         self.tidy(catalog, &coverage, pace)?;
         Ok(coverage)

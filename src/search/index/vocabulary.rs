@@ -1,13 +1,9 @@
 //! Numbers the terms of one segment, and remembers what each distinct word expands to.
 //!
-//! Stemming and splitting cost ten times a lookup, and text repeats its words.
+//! Stemming and splitting cost ten times a lookup, and text repeats its words. Words that share a
+//! term each get a number for it, and [`Vocabulary::sorted`] unites those.
 
-use std::collections::hash_map::Entry;
-use std::ops::Range;
-
-use foldhash::HashMap;
-use xxhash_rust::xxh3::xxh3_64;
-
+use super::memo::{Key, Memo};
 use crate::search::analyse::{self, Role, Style};
 
 pub type TermId = u32;
@@ -30,71 +26,104 @@ impl Expansion {
     }
 }
 
-/// Texts are known by a 64-bit hash, which is ample for the million that a segment may hold.
+/// A span of a text that holds terms.
+pub struct Word<'a> {
+    raw: &'a str,
+    role: Role,
+    key: Key,
+}
+
 #[derive(Default)]
 pub struct Vocabulary {
-    terms: Terms,
-    expansions: HashMap<u64, Expansion>,
+    /// The terms, end to end.
+    text: Vec<u8>,
+    ends: Vec<u32>,
+    expansions: Memo<Expansion>,
     shared: Vec<TermId>,
 }
 
-#[derive(Default)]
-struct Terms {
-    ids: HashMap<u64, TermId>,
-    text: Vec<u8>,
-    ranges: Vec<Range<u32>>,
-}
-
-impl Terms {
-    fn id(&mut self, term: &[u8]) -> TermId {
-        *self.ids.entry(xxh3_64(term)).or_insert_with(|| {
-            let start = self.text.len() as u32;
-            self.text.extend_from_slice(term);
-            self.ranges.push(start..self.text.len() as u32);
-            self.ranges.len() as TermId - 1
-        })
-    }
+/// The distinct terms, in the order of their bytes.
+pub struct Sorted {
+    pub terms: Vec<TermId>,
+    /// For each term's number, its place in `terms`.
+    pub ranks: Vec<u32>,
 }
 
 impl Vocabulary {
     pub fn len(&self) -> usize {
-        self.terms.ranges.len()
+        self.ends.len()
     }
 
-    pub fn id(&mut self, term: &[u8]) -> TermId {
-        self.terms.id(term)
+    pub fn add(&mut self, term: &[u8]) -> TermId {
+        self.text.extend_from_slice(term);
+        self.ends.push(self.text.len() as u32);
+        self.ends.len() as TermId - 1
     }
 
     pub fn text(&self, term: TermId) -> &[u8] {
-        let Range { start, end } = self.terms.ranges[term as usize];
-        &self.terms.text[start as usize..end as usize]
+        let start = term.checked_sub(1).map_or(0, |at| self.ends[at as usize]);
+        &self.text[start as usize..self.ends[term as usize] as usize]
+    }
+
+    /// Lists the words of a text, to be expanded next.
+    pub fn words<'a>(&self, text: &'a str, style: Style) -> Vec<Word<'a>> {
+        let mut words = Vec::with_capacity(text.len() / 4);
+        analyse::scan(text, style, |span, role| {
+            words.push(Word {
+                key: Key::of(text, span.clone(), 1 + 2 * role as u8 + style as u8),
+                raw: &text[span],
+                role,
+            });
+        });
+        self.expansions.warm(words.iter().map(|word| word.key));
+        words
     }
 
     #[inline]
-    pub fn expand(&mut self, raw: &str, role: Role, style: Style) -> Expansion {
-        let key = xxh3_64(raw.as_bytes()) ^ (2 * role as u64 + style as u64);
-        let vacant = match self.expansions.entry(key) {
-            Entry::Occupied(known) => return *known.get(),
-            Entry::Vacant(vacant) => vacant,
-        };
-        let mut expansion = Expansion {
-            terms: self.shared.len() as u32,
-            ..Expansion::default()
-        };
-        analyse::expand(raw, role, |term, role| {
-            self.shared.push(self.terms.id(term.as_bytes()));
-            expansion.count += 1;
-            expansion.is_word |= role == Role::Word;
+    pub fn expand(&mut self, word: &Word<'_>, style: Style) -> Expansion {
+        (self.expansions.get(word.key)).unwrap_or_else(|| self.learn(word, style))
+    }
+
+    #[cold]
+    fn learn(&mut self, word: &Word<'_>, style: Style) -> Expansion {
+        let (start, mut is_word) = (self.shared.len(), false);
+        let parts = analyse::whole(word.raw, word.role, |term, role| {
+            let term = self.add(term.as_bytes());
+            self.shared.push(term);
+            is_word = role == Role::Word;
         });
-        if style == Style::Prose && expansion.is_word && is_spelt(raw) {
-            let spelling = analyse::fold(raw);
-            self.shared.push(self.terms.id(spelling.as_bytes()));
-            expansion.has_spelling = true;
+        for part in parts {
+            let term = self.term_of_part(part);
+            self.shared.extend(term);
         }
-        if expansion.is_inline() {
+        let mut expansion = Expansion {
+            terms: start as u32,
+            count: (self.shared.len() - start) as u8,
+            is_word,
+            has_spelling: style == Style::Prose && is_word && is_spelt(word.raw),
+        };
+        if expansion.has_spelling {
+            let spelling = self.add(analyse::fold(word.raw).as_bytes());
+            self.shared.push(spelling);
+        } else if expansion.is_inline() {
             expansion.terms = self.shared.pop().unwrap_or_default();
         }
-        *vacant.insert(expansion)
+        self.expansions.insert(word.key, expansion);
+        expansion
+    }
+
+    /// Most new identifiers are made of known words.
+    fn term_of_part(&mut self, part: &str) -> Option<TermId> {
+        let key = Key::of(part, 0..part.len(), 0);
+        let expansion = self.expansions.get(key).unwrap_or_else(|| {
+            let mut expansion = Expansion::default();
+            analyse::stem(part, |term| {
+                (expansion.terms, expansion.count) = (self.add(term.as_bytes()), 1);
+            });
+            self.expansions.insert(key, expansion);
+            expansion
+        });
+        expansion.is_inline().then_some(expansion.terms)
     }
 
     #[inline]
@@ -111,20 +140,36 @@ impl Vocabulary {
         expansion.has_spelling.then(|| self.shared[place])
     }
 
-    /// Lists the terms in the order of their bytes, and frees the lookup tables.
-    pub fn sorted(&mut self) -> Vec<TermId> {
-        (self.expansions, self.terms.ids) = Default::default();
+    /// Frees all that only served to add words.
+    pub fn close(&mut self) {
+        (self.expansions, self.shared) = Default::default();
+    }
+
+    pub fn sorted(&self) -> Sorted {
+        // Comparing their first bytes as numbers decides nearly every pair.
         let with_start = |term: TermId| {
-            let (text, mut start) = (self.text(term), [0; 8]);
-            let length = text.len().min(8);
-            start[..length].copy_from_slice(&text[..length]);
-            (u64::from_be_bytes(start), term)
+            let (text, mut packed) = (self.text(term), [0; 16]);
+            let length = text.len().min(12);
+            packed[..length].copy_from_slice(&text[..length]);
+            u128::from_be_bytes(packed) | u128::from(term)
         };
-        let mut terms: Vec<_> = (0..self.len() as TermId).map(with_start).collect();
-        terms.sort_unstable_by(|a, b| {
-            (a.0.cmp(&b.0)).then_with(|| self.text(a.1).cmp(self.text(b.1)))
-        });
-        terms.into_iter().map(|(_, term)| term).collect()
+        let mut all: Vec<u128> = (0..self.len() as TermId).map(with_start).collect();
+        all.sort_unstable();
+        let mut sorted = Sorted {
+            terms: Vec::with_capacity(all.len()),
+            ranks: vec![0; all.len()],
+        };
+        let text = |packed: &u128| self.text(*packed as TermId);
+        for alike in all.chunk_by_mut(|a, b| a >> TermId::BITS == b >> TermId::BITS) {
+            alike.sort_unstable_by_key(text);
+            for same in alike.chunk_by(|a, b| text(a) == text(b)) {
+                for &term in same {
+                    sorted.ranks[term as TermId as usize] = sorted.terms.len() as u32;
+                }
+                sorted.terms.push(same[0] as TermId);
+            }
+        }
+        sorted
     }
 }
 
