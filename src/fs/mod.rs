@@ -22,18 +22,16 @@ pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    if metadata.len() > limit {
+    let mut bytes = Vec::new();
+    if metadata.len() <= limit {
+        // The length is only a hint: the file may be replaced before it is opened.
+        bytes.reserve_exact(metadata.len() as usize + 1);
+        (File::open(path)?.take(limit.saturating_add(1))).read_to_end(&mut bytes)?;
+    }
+    if metadata.len().max(bytes.len() as u64) > limit {
         let reason = format!("it is larger than the limit of {}", size(limit));
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, reason));
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    // Stopping at the known length spares a read. The system's own files give theirs as 0.
-    let length = if metadata.len() == 0 {
-        limit
-    } else {
-        metadata.len()
-    };
-    File::open(path)?.take(length).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
@@ -153,6 +151,25 @@ mod tests {
             read_text(&path, 3).unwrap_err().kind(),
             io::ErrorKind::FileTooLarge
         );
+    }
+
+    #[test]
+    fn a_file_that_is_being_replaced_reads_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("file");
+        let versions = ["short.", "a much longer one."];
+        fs::write(&path, versions[0]).unwrap();
+        std::thread::scope(|scope| {
+            let writer = scope.spawn(|| {
+                for version in versions.iter().cycle().take(2_000) {
+                    write_disposable(&path, version.as_bytes()).unwrap();
+                }
+            });
+            while !writer.is_finished() {
+                let text = read_text(&path, 100).unwrap();
+                assert!(versions.contains(&&*text), "{text}");
+            }
+        });
     }
 
     #[cfg(unix)]
