@@ -14,7 +14,7 @@ use crate::repos::changes::{self, Since};
 use crate::repos::graph::Graph;
 use crate::repos::register::{self, Registration};
 use crate::repos::registry::{Registry, Repo};
-use crate::repos::{Here, check};
+use crate::repos::{Here, Registrar, check};
 use crate::safe;
 
 #[derive(Debug, Subcommand)]
@@ -93,7 +93,7 @@ impl Command {
             }
             Action::Register(entry) => {
                 let (here, registration) = entry.resolve(context)?;
-                let repo = register::register(&here, &registration)?;
+                let repo = register::register(&here, &registration, Registrar::User)?;
                 console.report(&redactor, &repo.describe(), || {
                     repo.registered_text(&redactor)
                 })

@@ -278,18 +278,15 @@ impl Repos {
 
     fn register(&self, call: &Call, arguments: Register) -> Result<Reply> {
         let registration = Registration {
-            by: Registrar::Agent,
             name: arguments.name.0,
             path: arguments.path.0,
             exposes: arguments.exposes,
             stack: given(arguments.stack),
             contracts_path: given(arguments.contracts_path),
         };
-        if let Some(folder) = &registration.contracts_path {
-            DenyRules::load(&call.context)?
-                .check_read(&Path::new(&registration.path).join(folder))?;
-        }
-        let repo = register::register(&here(call), &registration)?;
+        let rules = DenyRules::load(&call.context);
+        let may_read = |path: &Path| rules.as_ref().map_err(Clone::clone)?.check_read(path);
+        let repo = register::register(&here(call), &registration, Registrar::Agent(&may_read))?;
         Ok(reply(call, repo.registered_text(&call.context.redactor())))
     }
 

@@ -20,7 +20,6 @@ const TEMPLATE: &str = include_str!("templates/CONTEXT.md");
 /// What to record. Whatever is left out keeps its earlier value.
 #[derive(Debug, Clone, Default)]
 pub struct Registration {
-    pub by: Registrar,
     pub name: String,
     pub path: String,
     pub exposes: Vec<String>,
@@ -49,7 +48,6 @@ impl Registration {
             ));
         }
         Ok(Self {
-            by: Registrar::User,
             path: here.root.to_string_lossy().into_owned(),
             exposes: known.map_or_else(|| vec![CONTRACTS.to_owned()], |repo| repo.exposes.clone()),
             name,
@@ -86,7 +84,7 @@ impl Registration {
 }
 
 /// Adds or updates an entry. Its pins, its cursor and unknown fields stay.
-pub fn register(here: &Here, registration: &Registration) -> Result<Repo> {
+pub fn register(here: &Here, registration: &Registration, by: Registrar<'_>) -> Result<Repo> {
     registration.validate()?;
     let (context, name) = (here.context, &registration.name);
     let side = Side::of(&context.env);
@@ -115,7 +113,7 @@ pub fn register(here: &Here, registration: &Registration) -> Result<Repo> {
         let kept = earlier.filter(|earlier| contracts_path.is_none() && earlier.root != root);
         let kept = kept.and_then(|earlier| earlier.contracts_path.as_ref());
         if let Some(folder) = registration.contracts_path.as_ref().or(kept) {
-            sharing::check(here, registry, registration.by, &root, folder)?;
+            sharing::check(here, registry, by, &root, folder)?;
         }
         // The stored spelling may be the one that both sides of WSL can read.
         let is_respelt =
@@ -196,7 +194,7 @@ pub fn init(here: &Here, registration: &Registration) -> Result<Initialized> {
         created.push("CONTEXT.md");
     }
     fs::create_folder(here.contracts_folder()?.path(), Audience::Ordinary)?;
-    let repo = register(here, registration)?;
+    let repo = register(here, registration, Registrar::User)?;
     if !patch.is_empty() {
         manifest::update(here, patch)?;
     }

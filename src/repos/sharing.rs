@@ -3,24 +3,24 @@
 use std::path::Path;
 
 use super::Here;
-use super::folder::Folder;
+use super::folder::{Folder, Name};
 use super::registry::Registry;
 use super::wsl::{self, Side};
 use crate::error::{Error, Result};
 
 /// Who is registering. An agent shares only what it could read through cb already.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Registrar {
+#[derive(Clone, Copy)]
+pub enum Registrar<'a> {
     User,
-    #[default]
-    Agent,
+    /// With the test of whether its own rules let it read a path.
+    Agent(&'a dyn Fn(&Path) -> Result<()>),
 }
 
 /// Checks `given`, which is absolute or relative to `root`, as the contracts folder of that repo.
 pub(super) fn check(
     here: &Here,
     registry: &Registry,
-    by: Registrar,
+    by: Registrar<'_>,
     root: &Path,
     given: &str,
 ) -> Result<()> {
@@ -37,17 +37,18 @@ pub(super) fn check(
             "name the folder that holds only the contracts",
         ));
     }
-    if by == Registrar::User {
+    let Registrar::Agent(may_read) = by else {
         return Ok(());
-    }
-    if let Some(real) = real
-        && (is_shared(here, registry, root, real) || is_in_project(here, real)?)
+    };
+    may_read(&path)?;
+    if let Some(folder) = &folder
+        && (is_shared(here, registry, root, folder.path()) || is_open(here, folder, may_read)?)
     {
         return Ok(());
     }
     Err(Error::new(
         format!(
-            "{} lies outside this project or is excluded, so only the user can share it",
+            "{} lies outside this project or holds an excluded path, so only the user can share it",
             path.display()
         ),
         "ask the user to run `cb repo register --contracts-path PATH` in that repo",
@@ -63,11 +64,20 @@ fn is_shared(here: &Here, registry: &Registry, root: &Path, real: &Path) -> bool
         .any(|folder| folder.is_ok_and(|folder| real.starts_with(folder.path())))
 }
 
-fn is_in_project(here: &Here, real: &Path) -> Result<bool> {
-    let (context, project) = (here.context, &here.context.project);
+/// Tells whether a folder lies in this project, and has no document that is kept from the agent.
+fn is_open(here: &Here, folder: &Folder, may_read: impl Fn(&Path) -> Result<()>) -> Result<bool> {
+    let (context, project, real) = (here.context, &here.context.project, folder.path());
     let mut checkouts = [&project.worktree, &project.root].into_iter();
-    match checkouts.find(|top| real.starts_with(top) && !context.is_too_wide(top)) {
-        Some(top) => Ok(!context.exclusions(top)?.covers(real)),
-        None => Ok(false),
+    let Some(top) = checkouts.find(|top| real.starts_with(top) && !context.is_too_wide(top)) else {
+        return Ok(false);
+    };
+    let exclusions = context.exclusions(top)?;
+    for name in folder.documents(context, &Name::default())? {
+        let file = folder.file(&name)?;
+        may_read(&file)?;
+        if exclusions.covers(&file) {
+            return Ok(false);
+        }
     }
+    Ok(!exclusions.covers(real))
 }

@@ -13,12 +13,19 @@ fn share(server: &Mcp, name: &str, root: PathBuf, folder: Value) -> Answer {
 #[test]
 fn an_agent_cannot_share_what_it_could_not_read() {
     let world = World::new();
-    for folder in ["diary", "home/diary", "shop/secrets", "shop/hr"] {
+    for folder in [
+        "diary",
+        "home/diary",
+        "shop/secrets",
+        "shop/ops/secrets",
+        "shop/hr",
+        "shop/team/hr",
+    ] {
         world.write(&format!("{folder}/may.md"), "private");
     }
     world.write(
         "shop/.claude/settings.json",
-        r#"{"permissions": {"deny": ["Read(./hr)"]}}"#,
+        r#"{"permissions": {"deny": ["Read(./hr)", "Read(./team/hr)"]}}"#,
     );
     #[cfg(unix)]
     std::os::unix::fs::symlink(world.path("diary"), world.path("shop/link")).unwrap();
@@ -29,7 +36,9 @@ fn an_agent_cannot_share_what_it_could_not_read() {
         ("shop", "shop", json!(world.path("diary")), only_the_user),
         ("shop", "diary", json!("."), only_the_user),
         ("shop", "shop", json!("secrets"), only_the_user),
+        ("shop", "shop", json!("ops"), only_the_user),
         ("shop", "shop", json!("hr"), "Read(./hr)"),
+        ("shop", "shop", json!("team"), "Read(./team/hr)"),
         ("shop", "shop", json!(r"Q:\diary"), only_the_user),
         #[cfg(unix)]
         ("shop", "shop", json!("link"), only_the_user),
