@@ -143,7 +143,7 @@ fn catch_up(history: &History<'_>, list: &mut [Session], pace: &dyn Pace) -> Res
     {
         0 | 1 => read_on(history),
         readers => {
-            let forks = (0..readers).map(|_| history.fork().map(Mutex::new));
+            let forks = (0..readers).map(|_| Ok(Mutex::new(history.fork()?.patient())));
             let forks: Vec<_> = forks.collect::<Result<_>>()?;
             parallel::map(&forks, |fork| read_on(&locked(fork)));
         }

@@ -74,6 +74,7 @@ pub struct History<'a> {
     found: Arc<Vec<Found>>,
     /// Threads that were handed in, and are not found by looking.
     offered: Vec<Found>,
+    is_patient: bool,
 }
 
 impl<'a> History<'a> {
@@ -96,6 +97,7 @@ impl<'a> History<'a> {
             store,
             found: Arc::default(),
             offered: Vec::new(),
+            is_patient: false,
         }
     }
 
@@ -109,6 +111,15 @@ impl<'a> History<'a> {
             found: Arc::clone(&self.found),
             ..Self::as_stored(self.context)?
         })
+    }
+
+    /// Has long sessions stored as tightly as short ones. For work in which no one session is awaited.
+    #[must_use]
+    pub fn patient(self) -> Self {
+        Self {
+            is_patient: true,
+            ..self
+        }
     }
 
     pub fn context(&self) -> &'a Context {

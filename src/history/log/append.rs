@@ -77,7 +77,7 @@ impl<'a> Appender<'a> {
             ledger,
             origin: origin.into(),
             open: None,
-            sealer: Sealer::default(),
+            sealer: Sealer::new(history.is_patient),
             checkpointer: Checkpointer::new(&history.store),
             withheld_secrets: Vec::new(),
             added: count,

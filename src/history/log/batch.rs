@@ -44,7 +44,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 pub enum Haste {
     #[default]
     Unhurried,
-    /// A quarter faster, and a tenth larger.
+    /// Half as fast again, and a fifth larger.
     Hurried,
 }
 
@@ -135,14 +135,13 @@ pub fn pack(bytes: &[u8]) -> io::Result<Vec<u8>> {
 fn pack_with(bytes: &[u8], haste: Haste) -> io::Result<Vec<u8>> {
     thread_local!(static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default());
     COMPRESSOR.with_borrow_mut(|compressor| {
-        compressor.set_compression_level(1)?;
-        compressor.include_checksum(true)?;
         // 0 is the level's own choice. Lower levels write so much more that they gain nothing.
-        let (table_bits, shortest_match) = if haste == Haste::Hurried {
-            (11, 7)
-        } else {
-            (0, 0)
+        let (level, table_bits, shortest_match) = match haste {
+            Haste::Unhurried => (3, 0, 0),
+            Haste::Hurried => (1, 11, 7),
         };
+        compressor.set_compression_level(level)?;
+        compressor.include_checksum(true)?;
         compressor.set_parameter(CParameter::HashLog(table_bits))?;
         compressor.set_parameter(CParameter::MinMatch(shortest_match))?;
         let mut packed = compressor.compress(bytes)?;

@@ -11,11 +11,13 @@ use crate::parallel;
 /// Most sessions are done before threads would have paid for themselves.
 const SEALED_IN_PLACE: usize = 2;
 /// A session with more batches than this takes long enough to read that the wait is felt.
-const UNHURRIED: usize = 16;
+const UNHURRIED: usize = 8;
 const QUEUE_LENGTH: usize = 16;
 
 #[derive(Default)]
 pub struct Sealer {
+    /// Whether size counts for more than time, however long the session.
+    is_patient: bool,
     workers: Option<Workers>,
     submitted: usize,
     at_work: usize,
@@ -30,9 +32,16 @@ struct Workers {
 }
 
 impl Sealer {
+    pub fn new(is_patient: bool) -> Self {
+        Self {
+            is_patient,
+            ..Self::default()
+        }
+    }
+
     pub fn submit(&mut self, mut batch: Open) -> io::Result<()> {
         self.submitted += 1;
-        if self.submitted > UNHURRIED {
+        if self.submitted > UNHURRIED && !self.is_patient {
             batch.haste = Haste::Hurried;
         }
         if self.submitted == SEALED_IN_PLACE + 1 && parallel::threads() > 1 {
