@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::{Entry, Part, Reader, Request};
 use crate::context::Context;
 use crate::error::Result;
-use crate::exec::withhold_denied;
+use crate::exec::ReadGate;
 use crate::find::{self, Citation, Finder, Hit, Kind, Kinds, Status};
 use crate::history::{History, view};
 use crate::redact::Redacted;
@@ -48,16 +48,18 @@ pub(super) fn search(
             PATIENCE
         };
     let pace = || Instant::now() > deadline;
+    let gate = ReadGate::new(context);
     let search = find::Request {
         queries: &queries,
         kinds: Kinds::ALL,
         limit: HITS_CONSIDERED,
         excerpt: 700,
         pace: &pace,
+        may_show: &|file| request.reader == Reader::Shell || gate.allows(file),
         ..find::Request::default()
     };
     // Where work stands is worth telling even if, say, the docs config is malformed.
-    let mut answer = match finder.search(context, &search) {
+    let answer = match finder.search(context, &search) {
         Ok(answer) => answer,
         Err(error) => {
             let why = context
@@ -69,10 +71,7 @@ pub(super) fn search(
             });
         }
     };
-    let withheld = match request.reader {
-        Reader::Mcp => withhold_denied(context, &mut answer.hits),
-        Reader::Shell => None,
-    };
+    let withheld = gate.note();
     let own = request
         .own_session
         .map(|key| history.by_key(key))

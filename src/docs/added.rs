@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::file::Treatment;
 use super::listing::{Content, Listing};
-use super::plan::{self, Plan, Selection, Source, SourceKind};
+use super::plan::{Plan, Selection, Source, SourceKind};
 use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
 use crate::platform::watch::Watch;
@@ -126,7 +126,7 @@ pub fn add(
     let is_within = |other: &Addition| {
         (other.location.as_ref()).is_some_and(|l| real.starts_with(&l.path) && l.path.is_absolute())
     };
-    let is_own = inside.is_some() && !plan::is_too_wide(context, &context.project.worktree);
+    let is_own = inside.is_some() && !context.is_too_wide(&context.project.worktree);
     let refuse =
         |fault: &str, hint: &str| Err(Error::new(format!("{} {fault}", path.display()), hint));
     if adder == Adder::Agent && !is_own && !others.iter().any(is_within) {
@@ -144,7 +144,7 @@ pub fn add(
             fault,
             "use `index` for a file, and `index_folder` for a folder",
         );
-    } else if plan::is_too_wide(context, &real) {
+    } else if context.is_too_wide(&real) {
         return refuse("is too much to index whole", "name a folder inside it");
     } else if context.exclusions(&context.project.worktree)?.covers(&real) {
         return refuse(

@@ -226,7 +226,7 @@ impl Lister<'_> {
 
     fn walk(&mut self, source: &Source, glob: Option<&str>, recursive: bool) -> Result<Vec<Found>> {
         let base = self.reach(source, &source.base)?;
-        if recursive && plan::is_too_wide(self.context, &base) {
+        if recursive && self.context.is_too_wide(&base) {
             let message = format!("{} is too much to index whole", base.display());
             return Err(Error::new(message, "name a folder inside it"));
         }

@@ -85,7 +85,7 @@ impl Plan {
             }
         }
         let worktree = &context.project.worktree;
-        if plan.config.is_none() && !is_too_wide(context, worktree) {
+        if plan.config.is_none() && !context.is_too_wide(worktree) {
             plan.sources.push(Source {
                 label: "this project".into(),
                 kind: SourceKind::Rest,
@@ -121,15 +121,6 @@ impl Plan {
 
 pub(super) fn skipped(label: &str, reason: impl std::fmt::Display) -> String {
     format!("skipped the docs source `{label}`: {reason}")
-}
-
-/// Tells whether a folder is the root, the home folder, or above it.
-pub(super) fn is_too_wide(context: &Context, folder: &Path) -> bool {
-    let home = context
-        .env
-        .home()
-        .and_then(|home| dunce::canonicalize(home).ok());
-    folder.parent().is_none() || home.is_some_and(|home| home.starts_with(folder))
 }
 
 fn configured(

@@ -10,7 +10,7 @@ use super::guard::Guard;
 use super::indexed::{Indexed, kilobytes};
 use super::language::Program;
 use super::screen::Screen;
-use super::{Cancelled, Executor, Language, project_root, reply, withhold_denied};
+use super::{Cancelled, Executor, Language, ReadGate, project_root, reply};
 use crate::budget::RESULT_BYTES;
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -141,16 +141,17 @@ impl Executor {
         };
         let redactor = context.redactor();
         let mut answers: Vec<(Redacted, Vec<Redacted>)> = Vec::new();
-        let mut withheld = None;
+        let gate = ReadGate::new(context);
         let found = indexed.search(context, &self.finder, request(queries))?;
         for (query, mut hits) in queries.iter().zip(found) {
             let mut opening = safe!("## {}\n\n", reply::line_within(&redactor.text(query), 120));
             let is_elsewhere = hits.is_empty();
             if is_elsewhere {
-                let alone = request(std::slice::from_ref(query));
-                let mut elsewhere = self.finder.search(context, &alone)?.hits;
-                withheld = withheld.or(withhold_denied(context, &mut elsewhere));
-                hits = elsewhere.concat();
+                let alone = Request {
+                    may_show: &|file| gate.allows(file),
+                    ..request(std::slice::from_ref(query))
+                };
+                hits = self.finder.search(context, &alone)?.hits.concat();
                 opening.push(if hits.is_empty() {
                     "No results found.\n\n"
                 } else {
@@ -164,7 +165,7 @@ impl Executor {
             answers.push((opening, hits.iter().map(excerpt).collect()));
         }
 
-        answers.extend(withheld.map(|note| (safe!("{}\n\n", note), Vec::new())));
+        answers.extend(gate.note().map(|note| (safe!("{}\n\n", note), Vec::new())));
 
         // Every query gets its best excerpt before any gets its second.
         let openings: usize = answers

@@ -1,6 +1,6 @@
 //! Claude Code's `permissions.deny`, so that these tools are no way around the user's rules.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 use std::fmt::Display;
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::find::{Citation, Hit};
+
 use crate::redact::Redacted;
 use crate::shell::{Command, Redirect};
 use crate::{fs, safe};
@@ -160,34 +160,35 @@ fn read(file: &Path) -> Result<Settings> {
     (parsed.map(Option::unwrap_or_default)).map_err(|error| unknown(&error))
 }
 
-/// Drops the hits in files that a rule forbids an agent to read.
-///
-/// While the rules cannot be read, that may be any file, and the note that is returned says so.
-pub fn withhold_denied(context: &Context, hits: &mut [Vec<Hit>]) -> Option<Redacted> {
-    let rules = LazyCell::new(|| DenyRules::load(context));
-    let mut fault = None;
-    for hits in hits {
-        hits.retain(|hit| {
-            let Citation::Line {
-                path,
-                is_file: true,
-                ..
-            } = &hit.citation
-            else {
-                return true;
-            };
-            let file = context.project.worktree.join(&**path);
-            fault = rules.as_ref().err();
-            rules
-                .as_ref()
-                .is_ok_and(|rules| rules.check_read(&file).is_ok())
-        });
+/// Keeps the files that a rule forbids an agent to read out of a search.
+pub struct ReadGate<'a> {
+    context: &'a Context,
+    rules: OnceCell<Result<DenyRules>>,
+}
+
+impl<'a> ReadGate<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        Self {
+            context,
+            rules: OnceCell::new(),
+        }
     }
-    let note = fault.map(|error| format!("{error}; {}.", error.hint))?;
-    Some(safe!(
-        "Hits in files are left out: {}",
-        context.redactor().text(&note).one_line(600)
-    ))
+
+    /// While the rules cannot be read, any file may be forbidden.
+    pub fn allows(&self, file: &Path) -> bool {
+        let rules = self.rules.get_or_init(|| DenyRules::load(self.context));
+        (rules.as_ref()).is_ok_and(|rules| rules.check_read(file).is_ok())
+    }
+
+    /// Says so if a file was kept out because the rules cannot be read.
+    pub fn note(&self) -> Option<Redacted> {
+        let error = self.rules.get()?.as_ref().err()?;
+        let note = format!("{error}; {}.", error.hint);
+        Some(safe!(
+            "Hits in files are left out: {}",
+            self.context.redactor().text(&note).one_line(600)
+        ))
+    }
 }
 
 /// Lists the words of a command that may be files which it prints.

@@ -22,7 +22,7 @@ use std::time::Duration;
 
 pub use self::batch::{Batch, Step};
 use self::child::{Allowance, Child};
-pub use self::deny::{DenyRules, withhold_denied};
+pub use self::deny::{DenyRules, ReadGate};
 pub use self::fetch::fetch_and_index;
 use self::guard::Guard;
 pub use self::language::Language;

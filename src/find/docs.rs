@@ -57,7 +57,11 @@ impl DocsShelf {
         }
         let index = match self.index.take().filter(|index| index.is_named(&name)) {
             Some(index) => self.index.insert(index),
-            None => self.index.insert(Index::new(context.data_dir()?, &name)),
+            None => {
+                let index = Index::new(context.data_dir()?, &name);
+                index.tie_to(&context.project.worktree)?;
+                self.index.insert(index)
+            }
         };
         let last = self.last.take();
         let is_quiet = self.watch.as_mut().is_some_and(Watch::is_quiet);

@@ -8,6 +8,7 @@ mod hit;
 mod ranker;
 mod sessions;
 
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
@@ -46,6 +47,8 @@ pub struct Request<'a> {
     pub excerpt: usize,
     /// Docs are indexed first. If this stops the update, what is indexed by then is searched.
     pub pace: &'a dyn Pace,
+    /// Tells whether a file may give hits.
+    pub may_show: &'a dyn Fn(&Path) -> bool,
 }
 
 impl Default for Request<'_> {
@@ -58,6 +61,7 @@ impl Default for Request<'_> {
             limit: 10,
             excerpt: 1_500,
             pace: &(),
+            may_show: &|_| true,
         }
     }
 }

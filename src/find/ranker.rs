@@ -140,6 +140,9 @@ impl<'a> Ranker<'a> {
         let (place, redactor) = (self.corpus.place(ranked), &self.redactor);
         let source = redactor.text(&doc.label).replace("\n", " ");
         let (passage, path) = match &doc.content {
+            Content::File(file) if !(self.request.may_show)(&file.path) => {
+                return Ok(Verdict::SkipFile);
+            }
             Content::File(file) => {
                 let inside = file
                     .path

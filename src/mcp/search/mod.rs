@@ -12,7 +12,7 @@ use serde::Deserialize;
 use self::throttle::{Throttle, Turn};
 use super::{Call, Effect, Reply, Tool, Toolset};
 use crate::error::{Error, Result};
-use crate::exec::withhold_denied;
+use crate::exec::ReadGate;
 use crate::find::{Finder, Kinds, Request, Source};
 use crate::history::Scope;
 use crate::history::view::counted;
@@ -124,7 +124,7 @@ impl Search {
                 reminder
             }
         };
-        let source = given(arguments.source);
+        let (source, gate) = (given(arguments.source), ReadGate::new(context));
         let request = Request {
             queries: &queries,
             kinds: kinds.unwrap_or(Kinds::PROJECT),
@@ -136,10 +136,10 @@ impl Search {
             source: source.as_deref().map_or(Source::Any, Source::Containing),
             limit,
             pace: &|| call.is_cancelled(),
+            may_show: &|file| gate.allows(file),
             ..Request::default()
         };
-        let mut answer = self.finder.search(context, &request)?;
-        let withheld = withhold_denied(context, &mut answer.hits);
+        let answer = self.finder.search(context, &request)?;
         if answer.status.updated_docs > 0 {
             let docs = counted(answer.status.docs, "doc", "docs");
             let chunks = counted(answer.status.doc_chunks, "chunk", "chunks");
@@ -149,7 +149,7 @@ impl Search {
             &context.redactor(),
             &queries,
             &answer,
-            withheld.into_iter().chain(reminder),
+            gate.note().into_iter().chain(reminder),
         )))
     }
 }

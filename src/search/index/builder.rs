@@ -18,7 +18,8 @@ use tantivy::{Directory, DocSet, IndexSettings, TERMINATED};
 use super::Place;
 use super::bundle::Bundle;
 use super::segment::{Field, Part, Segment};
-use super::vocabulary::{Sorted, TermId, Vocabulary};
+use super::terms::TermId;
+use super::vocabulary::Vocabulary;
 use crate::search::analyse::{self, Style};
 
 /// An entry packs a chunk's number above a count or a position of this many bits.
@@ -49,7 +50,8 @@ impl Builder {
 
     pub fn is_full(&self) -> bool {
         let entries: usize = self.entries.iter().map(Vec::len).sum();
-        12 * entries + 96 * self.vocabulary.len() >= MEMORY || self.lengths.len() >= MOST_CHUNKS
+        12 * entries + 96 * self.vocabulary.terms.len() >= MEMORY
+            || self.lengths.len() >= MOST_CHUNKS
     }
 
     pub fn add(&mut self, place: Place, heading: &str, body: &str, style: Style) {
@@ -61,7 +63,7 @@ impl Builder {
         for text in analyse::fields(heading, body) {
             for word in &self.vocabulary.words(text, style) {
                 let expansion = self.vocabulary.expand(word, style);
-                let terms = self.vocabulary.terms(&expansion);
+                let terms = self.vocabulary.terms_of(&expansion);
                 length += terms.len();
                 position += u32::from(expansion.is_word);
                 for &term in terms {
@@ -122,7 +124,7 @@ impl Builder {
             let reader = source.field(field);
             let mut terms = reader.terms().stream()?;
             while let Some((term, info)) = terms.next() {
-                let term = self.vocabulary.add(term);
+                let term = self.vocabulary.terms.add(term);
                 let mut postings = reader.read_postings_from_terminfo(info, field.record())?;
                 while postings.doc() != TERMINATED {
                     if let Some(chunk) = renumbered[postings.doc() as usize] {
@@ -145,21 +147,20 @@ impl Builder {
         Ok(Segment::open(path, file)?)
     }
 
-    fn into_members(mut self) -> tantivy::Result<Vec<(&'static str, Vec<u8>)>> {
+    fn into_members(self) -> tantivy::Result<Vec<(&'static str, Vec<u8>)>> {
         let files = RamDirectory::create();
         let index =
             tantivy::Index::create(files.clone(), Field::schema(), IndexSettings::default())?;
         let segment = index.new_segment();
-        self.vocabulary.close();
-        let sorted = self.vocabulary.sorted();
+        let (terms, renumbered) = self.vocabulary.into_terms().into_sorted();
         let mut words = Vec::new();
         let mut serializer = InvertedIndexSerializer::open(&segment)?;
         for (field, entries) in Field::ALL.into_iter().zip(self.entries) {
             let mut out = serializer.new_field(field.id(), entries.len() as u64, None)?;
-            let by_term = ByTerm::new(entries, &sorted);
-            for (term, entries) in sorted.terms.iter().zip(by_term.lists()) {
+            let by_term = ByTerm::new(entries, &renumbered, terms.len());
+            for (term, entries) in (0..).zip(by_term.lists()) {
                 if !entries.is_empty() {
-                    let text = self.vocabulary.text(*term);
+                    let text = terms.text(term);
                     write_term(&mut out, field, text, entries)?;
                     if field == Field::Spelling {
                         words.extend(text.iter().chain(b"\n"));
@@ -203,10 +204,12 @@ struct ByTerm {
 }
 
 impl ByTerm {
-    fn new(mut unsorted: Vec<(TermId, u32)>, sorted: &Sorted) -> Self {
-        let mut cursors = vec![0_u32; sorted.terms.len()];
+    fn new(mut unsorted: Vec<(TermId, u32)>, renumbered: &[TermId], terms: usize) -> Self {
+        let mut cursors = vec![0_u32; terms];
         for (term, _) in &mut unsorted {
-            *term = sorted.ranks[*term as usize];
+            *term = renumbered[*term as usize];
+        }
+        for (term, _) in &unsorted {
             cursors[*term as usize] += 1;
         }
         let mut end = 0;

@@ -2,9 +2,10 @@
 //!
 //! It outgrows the processor's caches, and a `HashMap` then waits for memory on each rare word.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use foldhash::quality::FixedState;
 
 const FIRST_SIZE: usize = 1 << 10;
 
@@ -17,24 +18,27 @@ impl Key {
     const SHORT: usize = 32;
 
     /// Hashes a span that has no zero byte. The same word of another `kind` gets another key.
-    #[inline]
+    #[inline(always)]
     pub fn of(text: &str, span: Range<usize>, kind: u8) -> Self {
         /// The later 32 bytes of this start, the fewer they keep.
         const MASKS: [[u8; Key::SHORT]; 2] = [[0xff; Key::SHORT], [0; Key::SHORT]];
         let (rest, length) = (&text.as_bytes()[span.start..], span.len());
+        let hasher = FixedState::with_seed(kind.into());
         if length > Self::SHORT {
-            return Self(xxh3_64_with_seed(&rest[..length], kind.into()) | 1);
+            return Self(hasher.hash_one(&rest[..length]) | 1);
         }
         // Hashing one length for all spares the branches on it, which cannot be foreseen.
         let mut padded = [0; Self::SHORT];
-        match rest.first_chunk::<{ Self::SHORT }>() {
-            Some(ahead) => {
-                let mask = &MASKS.as_flattened()[Self::SHORT - length..][..Self::SHORT];
-                padded = std::array::from_fn(|at| ahead[at] & mask[at]);
-            }
-            None => padded[..length].copy_from_slice(&rest[..length]),
-        }
-        Self(xxh3_64_with_seed(&padded, kind.into()) | 1)
+        let ahead = rest.first_chunk().unwrap_or_else(|| {
+            padded[..length].copy_from_slice(&rest[..length]);
+            &padded
+        });
+        let mask = &MASKS.as_flattened()[Self::SHORT - length..][..Self::SHORT];
+        let half = |at: usize| {
+            let [bytes, mask] = [ahead, mask].map(|all| u128::from_le_bytes(all.as_chunks().0[at]));
+            bytes & mask
+        };
+        Self(hasher.hash_one((half(0), half(1))) | 1)
     }
 }
 

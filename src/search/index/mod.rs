@@ -9,6 +9,7 @@ mod bundle;
 mod memo;
 mod saver;
 mod segment;
+mod terms;
 mod tidy;
 mod update;
 mod vocabulary;
@@ -208,6 +209,8 @@ impl Index {
         let mut segments: Vec<_> = self.segments.iter().map(|(s, _)| Arc::clone(s)).collect();
         // Of two equal parts, the later segment's is used, so that the small duplicate can go.
         segments.sort_by(|a, b| (a.size, &a.path).cmp(&(b.size, &b.path)));
+        // A file may be listed while it is being saved. Its unused twin would have it tidied away.
+        segments.dedup_by(|a, b| a.path == b.path);
         Coverage::new(segments, documents)
     }
 }

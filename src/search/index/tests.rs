@@ -244,3 +244,22 @@ fn purging_takes_a_documents_terms_off_the_disk_and_keeps_the_rest() {
     let (coverage, read) = library.update(folder.path(), &());
     assert_eq!((read, answer(&coverage, "quokka").len()), (0, 1));
 }
+
+#[test]
+fn a_segment_that_is_both_listed_and_just_saved_is_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let library = Library::of(&["one"]);
+    library.update(folder.path(), &());
+    let mut index = Index::new(folder.path(), "test");
+    index.refresh().unwrap();
+    index.segments.extend_from_within(..);
+    let catalog = Catalog {
+        documents: &library.documents(),
+        is_whole: true,
+        erases_old_versions: false,
+    };
+
+    index.update(catalog, "", &(), |_, _| Ok(0)).unwrap();
+
+    assert_eq!(segments(folder.path()).len(), 1);
+}

@@ -1,6 +1,7 @@
 //! Keeps the folder small: merges small segments, and drops the parts that nobody wants.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::Duration;
 
 use foldhash::HashMap;
@@ -17,6 +18,9 @@ const FAN_IN: usize = 6;
 const CLASSES: [usize; 3] = [48 << 10, 288 << 10, 1728 << 10];
 /// A draft of this age was left by a process that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);
+
+/// The file that names the folder whose documents an index holds.
+const SUBJECT: &str = "subject";
 
 /// A segment, and which of its parts are still wanted.
 struct Survey<'a> {
@@ -55,6 +59,24 @@ impl Index {
                 }
             }
             self.remove_drafts(ABANDONED_AFTER)?;
+        }
+        Ok(())
+    }
+
+    /// Ties the index to a folder. A new tie is the time to remove the indexes of deleted folders.
+    pub fn tie_to(&self, subject: &Path) -> Result<()> {
+        let tie = self.folder.join(SUBJECT);
+        if tie.exists() {
+            return Ok(());
+        }
+        fs::write_disposable(&tie, subject.as_os_str().as_encoded_bytes())?;
+        let indexes = self.folder.parent().and_then(|all| all.read_dir().ok());
+        for index in indexes.into_iter().flatten().flatten() {
+            let subject = fs::read_text(&index.path().join(SUBJECT), 1 << 16);
+            if let Ok(Ok(false)) = subject.map(|subject| Path::new(&subject).try_exists()) {
+                // What stays is tried again next time.
+                let _ = std::fs::remove_dir_all(index.path());
+            }
         }
         Ok(())
     }

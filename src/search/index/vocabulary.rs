@@ -1,12 +1,11 @@
-//! Numbers the terms of one segment, and remembers what each distinct word expands to.
+//! Remembers which terms each distinct word of a segment expands to.
 //!
 //! Stemming and splitting cost ten times a lookup, and text repeats its words. Words that share a
-//! term each get a number for it, and [`Vocabulary::sorted`] unites those.
+//! term each get a number for it, and [`Terms::into_sorted`] unites those.
 
 use super::memo::{Key, Memo};
+use super::terms::{TermId, Terms};
 use crate::search::analyse::{self, Role, Style};
-
-pub type TermId = u32;
 
 /// The terms of a scanned span.
 #[derive(Debug, Clone, Copy, Default)]
@@ -35,36 +34,12 @@ pub struct Word<'a> {
 
 #[derive(Default)]
 pub struct Vocabulary {
-    /// The terms, end to end.
-    text: Vec<u8>,
-    ends: Vec<u32>,
+    pub terms: Terms,
     expansions: Memo<Expansion>,
     shared: Vec<TermId>,
 }
 
-/// The distinct terms, in the order of their bytes.
-pub struct Sorted {
-    pub terms: Vec<TermId>,
-    /// For each term's number, its place in `terms`.
-    pub ranks: Vec<u32>,
-}
-
 impl Vocabulary {
-    pub fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    pub fn add(&mut self, term: &[u8]) -> TermId {
-        self.text.extend_from_slice(term);
-        self.ends.push(self.text.len() as u32);
-        self.ends.len() as TermId - 1
-    }
-
-    pub fn text(&self, term: TermId) -> &[u8] {
-        let start = term.checked_sub(1).map_or(0, |at| self.ends[at as usize]);
-        &self.text[start as usize..self.ends[term as usize] as usize]
-    }
-
     /// Lists the words of a text, to be expanded next.
     pub fn words<'a>(&self, text: &'a str, style: Style) -> Vec<Word<'a>> {
         let mut words = Vec::with_capacity(text.len() / 4);
@@ -88,7 +63,7 @@ impl Vocabulary {
     fn learn(&mut self, word: &Word<'_>, style: Style) -> Expansion {
         let (start, mut is_word) = (self.shared.len(), false);
         let parts = analyse::whole(word.raw, word.role, |term, role| {
-            let term = self.add(term.as_bytes());
+            let term = self.terms.add(term.as_bytes());
             self.shared.push(term);
             is_word = role == Role::Word;
         });
@@ -103,7 +78,7 @@ impl Vocabulary {
             has_spelling: style == Style::Prose && is_word && is_spelt(word.raw),
         };
         if expansion.has_spelling {
-            let spelling = self.add(analyse::fold(word.raw).as_bytes());
+            let spelling = self.terms.add(analyse::fold(word.raw).as_bytes());
             self.shared.push(spelling);
         } else if expansion.is_inline() {
             expansion.terms = self.shared.pop().unwrap_or_default();
@@ -118,7 +93,7 @@ impl Vocabulary {
         let expansion = self.expansions.get(key).unwrap_or_else(|| {
             let mut expansion = Expansion::default();
             analyse::stem(part, |term| {
-                (expansion.terms, expansion.count) = (self.add(term.as_bytes()), 1);
+                (expansion.terms, expansion.count) = (self.terms.add(term.as_bytes()), 1);
             });
             self.expansions.insert(key, expansion);
             expansion
@@ -127,7 +102,7 @@ impl Vocabulary {
     }
 
     #[inline]
-    pub fn terms<'a>(&'a self, expansion: &'a Expansion) -> &'a [TermId] {
+    pub fn terms_of<'a>(&'a self, expansion: &'a Expansion) -> &'a [TermId] {
         match expansion.is_inline() {
             true => std::slice::from_ref(&expansion.terms),
             false => &self.shared[expansion.terms as usize..][..expansion.count.into()],
@@ -141,35 +116,8 @@ impl Vocabulary {
     }
 
     /// Frees all that only served to add words.
-    pub fn close(&mut self) {
-        (self.expansions, self.shared) = Default::default();
-    }
-
-    pub fn sorted(&self) -> Sorted {
-        // Comparing their first bytes as numbers decides nearly every pair.
-        let with_start = |term: TermId| {
-            let (text, mut packed) = (self.text(term), [0; 16]);
-            let length = text.len().min(12);
-            packed[..length].copy_from_slice(&text[..length]);
-            u128::from_be_bytes(packed) | u128::from(term)
-        };
-        let mut all: Vec<u128> = (0..self.len() as TermId).map(with_start).collect();
-        all.sort_unstable();
-        let mut sorted = Sorted {
-            terms: Vec::with_capacity(all.len()),
-            ranks: vec![0; all.len()],
-        };
-        let text = |packed: &u128| self.text(*packed as TermId);
-        for alike in all.chunk_by_mut(|a, b| a >> TermId::BITS == b >> TermId::BITS) {
-            alike.sort_unstable_by_key(text);
-            for same in alike.chunk_by(|a, b| text(a) == text(b)) {
-                for &term in same {
-                    sorted.ranks[term as TermId as usize] = sorted.terms.len() as u32;
-                }
-                sorted.terms.push(same[0] as TermId);
-            }
-        }
-        sorted
+    pub fn into_terms(self) -> Terms {
+        self.terms
     }
 }
 

@@ -151,3 +151,22 @@ fn other_repos_context_is_searched_only_when_asked_for() {
         ["doc"]
     );
 }
+
+#[test]
+fn the_index_of_a_deleted_checkout_goes_when_the_next_is_made() {
+    let sandbox = Sandbox::new();
+    let search_in = |name: &str| {
+        let folder = sandbox.new_repo(name);
+        sandbox.write(folder.join("a.md"), "quokka");
+        sandbox.ok(&["search", "quokka", "--project", folder.to_str().unwrap()]);
+        folder
+    };
+    let indexes = || sandbox.data_dir().join("index").read_dir().unwrap().count();
+    search_in("kept");
+    std::fs::remove_dir_all(search_in("deleted")).unwrap();
+    assert_eq!(indexes(), 2);
+
+    search_in("new");
+
+    assert_eq!(indexes(), 2);
+}

@@ -155,7 +155,10 @@ fn the_throttle_reminds_by_default_and_limits_when_asked() {
 
 #[test]
 fn a_file_that_the_agent_may_not_read_is_neither_added_nor_shown() {
-    let sandbox = with_files(&[("hr/pay.md", "quokka"), ("a.md", "quokka")]);
+    let sandbox = with_files(&[
+        ("hr/pay.md", "quokka"),
+        ("a.md", "a quokka among other words"),
+    ]);
     let settings = json!({"permissions": {"deny": ["Read(./hr/**)"]}});
     sandbox.write(".claude/settings.json", settings.to_string());
     let mcp = Mcp::start(&sandbox, "search");
@@ -164,7 +167,7 @@ fn a_file_that_the_agent_may_not_read_is_neither_added_nor_shown() {
         &mcp.error("index", json!({"path": "hr/pay.md"})),
         &["Read(./hr/**)"],
     );
-    let text = mcp.ok("search", json!({"query": "quokka"}));
+    let text = mcp.ok("search", json!({"query": "quokka", "limit": 1}));
     assert_has(&text, &["a.md"]);
     assert_lacks(&text, &["pay.md"]);
 }
