@@ -13,7 +13,16 @@ pub fn threads() -> usize {
 
 /// Maps items on several threads, and returns the results in the items' order.
 pub fn map<'a, T: Sync, R: Send>(items: &'a [T], work: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
-    if items.len() < 2 {
+    map_if_many(2, items, work)
+}
+
+/// Like [`map`], for work so light that fewer than `many` items are not worth a thread.
+pub fn map_if_many<'a, T: Sync, R: Send>(
+    many: usize,
+    items: &'a [T],
+    work: impl Fn(&'a T) -> R + Sync,
+) -> Vec<R> {
+    if items.len() < many {
         return items.iter().map(work).collect();
     }
     let next = AtomicUsize::new(0);

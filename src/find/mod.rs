@@ -31,6 +31,8 @@ use crate::store::Store;
 /// The most bytes in a query.
 const LONGEST_QUERY: usize = 100_000;
 const MOST_QUERIES: usize = 100;
+/// Freeing the listing of this many docs would delay the answer by a millisecond.
+const SLOW_TO_FREE: usize = 5_000;
 pub const MOST_HITS: usize = 1_000;
 
 #[derive(Clone, Copy)]
@@ -143,14 +145,18 @@ impl Finder {
         if let Some(sessions) = &sessions {
             sessions.report(&mut answer.status);
         }
-        let shelves = shelves.iter().map(|(shelved, _)| &**shelved).collect();
-        let ranker = Ranker::new(&history, shelves, sessions.as_ref(), request)?;
+        let shelved = shelves.iter().map(|(shelved, _)| &**shelved).collect();
+        let ranker = Ranker::new(&history, shelved, sessions.as_ref(), request)?;
         for query in request.queries {
             let (hits, terms) = ranker.search(query)?;
             answer.hits.push(hits);
             answer.terms.push(terms);
         }
         drop(ranker);
+        let is_last = |(shelved, _): &(Arc<Shelved>, _)| Arc::strong_count(shelved) == 1;
+        if answer.status.docs >= SLOW_TO_FREE && shelves.iter().any(is_last) {
+            std::thread::spawn(move || drop(shelves));
+        }
         locked(&self.idle_stores).push(history.into_store());
         Ok(answer)
     }

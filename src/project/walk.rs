@@ -48,11 +48,7 @@ pub fn walk<T: Send>(
     let waves = std::iter::from_fn(move || {
         let wave: Vec<_> = waiting.drain(..waiting.len().min(WAVE)).collect();
         let read = |folder: &Folder| folder.read(&enters, &look).or_cannot("read", &folder.path);
-        let results = match wave.len() {
-            0 => return None,
-            1..WORTH_THREADS => wave.iter().map(read).collect(),
-            _ => parallel::map(&wave, read),
-        };
+        let results = parallel::map_if_many(WORTH_THREADS, &wave, read);
         let seen = results.into_iter().map(|result| match result {
             Ok((seen, folders)) => {
                 waiting.extend(folders);
@@ -60,7 +56,7 @@ pub fn walk<T: Send>(
             }
             Err(error) => Vec::new().into_iter().map(Ok).chain(Some(Err(error))),
         });
-        Some(seen.collect::<Vec<_>>())
+        (!wave.is_empty()).then(|| seen.collect::<Vec<_>>())
     });
     waves.flatten().flatten()
 }

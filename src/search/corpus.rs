@@ -6,7 +6,7 @@
 use std::io;
 use std::ops::Range;
 
-use tantivy::postings::{Postings, SegmentPostings};
+use tantivy::postings::{Postings, SegmentPostings, TermInfo};
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocSet, TERMINATED};
 
@@ -15,6 +15,14 @@ use super::index::{Coverage, Field, Place, Reader, failed};
 use super::query::{self, Query};
 use super::score::{FileSize, Occurrence, Ranked, Ranking, Scores};
 use crate::error::Result;
+use crate::parallel;
+
+/// Fewer lookups of a term in a segment are done sooner than a thread starts.
+const WORTH_THREADS: usize = 40;
+const SCORED: [Field; 2] = [Field::Prose, Field::Bulk];
+
+/// Where one term's postings are: for each view, in each of the scored fields.
+type Located = Vec<[Option<TermInfo>; 2]>;
 
 /// A run of a segment's chunks that belongs to the collection.
 #[derive(Debug, Clone)]
@@ -91,7 +99,7 @@ impl<'a> Corpus<'a> {
 
     /// Ranks the chunks that match, with each document's scores multiplied by its `boost`.
     pub fn search(&self, query: &Query, boost: impl Fn(usize) -> f32) -> Result<Matches> {
-        let mut terms = query.terms.iter().map(|term| term.text.clone()).collect();
+        let mut terms: Vec<_> = query.terms.iter().map(|term| term.text.clone()).collect();
         let scores = self.score(query, &mut terms).map_err(failed)?;
         let ranking = scores.rank(boost);
         Ok(Matches { ranking, terms })
@@ -109,9 +117,10 @@ impl<'a> Corpus<'a> {
     fn score(&self, query: &Query, terms: &mut Vec<String>) -> io::Result<Scores> {
         let mut scores = Scores::new(self.sizes.clone());
         let mut found = Vec::new();
-        for term in &query.terms {
+        let located = self.locate(terms)?;
+        for (term, located) in query.terms.iter().zip(&located) {
             found.clear();
-            self.find_term(&term.text, &mut found)?;
+            self.find_term(located, &mut found)?;
             scores.add_term(term.weight, &found);
             if term.role == Role::Word
                 && let Some(mut similar) = self.similar(term, found.len())?
@@ -124,25 +133,39 @@ impl<'a> Corpus<'a> {
         }
         for pair in &query.pairs {
             found.clear();
-            for view in &self.views {
-                view.find_pair(pair.map(|term| &*query.terms[term].text), &mut found)?;
+            for (number, view) in self.views.iter().enumerate() {
+                if let [[Some(first), _], [Some(second), _]] = pair.map(|at| &located[at][number]) {
+                    view.find_pair([first, second], &mut found)?;
+                }
             }
             scores.add_pair(&found);
         }
         Ok(scores)
     }
 
-    fn find_term(&self, term: &str, found: &mut Vec<Occurrence>) -> io::Result<()> {
-        for view in &self.views {
-            for field in [Field::Prose, Field::Bulk] {
-                let record = IndexRecordOption::WithFreqs;
-                if let Some(mut postings) = view.segment.postings(field, term, record)? {
-                    let mut spans = view.spans.as_slice();
-                    while let Some(span) = seek_wanted(&mut postings, &mut spans) {
-                        let count = postings.term_freq();
-                        found.push(view.occurrence(span, postings.doc(), count, field));
-                        postings.advance();
-                    }
+    fn locate(&self, terms: &[String]) -> io::Result<Vec<Located>> {
+        let in_views = |term| self.views.iter().map(move |view| (term, view.segment));
+        let lookups: Vec<_> = terms.iter().flat_map(in_views).collect();
+        let found = parallel::map_if_many(WORTH_THREADS, &lookups, |(term, segment)| {
+            let [prose, bulk] = SCORED.map(|field| segment.find(field, term));
+            Ok([prose?, bulk?])
+        });
+        let mut found = found.into_iter();
+        let of_term = |_| found.by_ref().take(self.views.len()).collect();
+        terms.iter().map(of_term).collect()
+    }
+
+    fn find_term(&self, located: &Located, found: &mut Vec<Occurrence>) -> io::Result<()> {
+        for (view, in_fields) in self.views.iter().zip(located) {
+            for (field, term) in SCORED.into_iter().zip(in_fields) {
+                let Some(term) = term else { continue };
+                let mut postings =
+                    (view.segment).postings(field, term, IndexRecordOption::WithFreqs)?;
+                let mut spans = view.spans.as_slice();
+                while let Some(span) = seek_wanted(&mut postings, &mut spans) {
+                    let count = postings.term_freq();
+                    found.push(view.occurrence(span, postings.doc(), count, field));
+                    postings.advance();
                 }
             }
         }
@@ -152,8 +175,8 @@ impl<'a> Corpus<'a> {
     /// Finds several terms as if they were one.
     fn find_any(&self, terms: &[String], found: &mut Vec<Occurrence>) -> io::Result<()> {
         found.clear();
-        for term in terms {
-            self.find_term(term, found)?;
+        for located in self.locate(terms)? {
+            self.find_term(&located, found)?;
         }
         found.sort_by_key(|occurrence| occurrence.chunk);
         found.dedup_by(|later, kept| {
@@ -168,20 +191,16 @@ impl<'a> Corpus<'a> {
 impl View<'_> {
     /// Tells whether any chunk of the collection in this segment has a term.
     pub fn has(&self, field: Field, term: &str) -> io::Result<bool> {
-        let postings = self
-            .segment
-            .postings(field, term, IndexRecordOption::Basic)?;
-        Ok(postings.is_some_and(|mut p| seek_wanted(&mut p, &mut self.spans.as_slice()).is_some()))
+        let Some(term) = self.segment.find(field, term)? else {
+            return Ok(false);
+        };
+        let mut postings = (self.segment).postings(field, &term, IndexRecordOption::Basic)?;
+        Ok(seek_wanted(&mut postings, &mut self.spans.as_slice()).is_some())
     }
 
-    fn find_pair(&self, pair: [&str; 2], found: &mut Vec<Occurrence>) -> io::Result<()> {
-        let postings = |term| {
-            self.segment
-                .postings(Field::Prose, term, Field::Prose.record())
-        };
-        let (Some(mut first), Some(mut second)) = (postings(pair[0])?, postings(pair[1])?) else {
-            return Ok(());
-        };
+    fn find_pair(&self, pair: [&TermInfo; 2], found: &mut Vec<Occurrence>) -> io::Result<()> {
+        let postings = |term| (self.segment).postings(Field::Prose, term, Field::Prose.record());
+        let (mut first, mut second) = (postings(pair[0])?, postings(pair[1])?);
         let mut spans = self.spans.as_slice();
         let (mut first_positions, mut second_positions) = (Vec::new(), Vec::new());
         while let Some(span) = seek_wanted(&mut first, &mut spans) {

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use tantivy::directory::{FileSlice, OwnedBytes};
 use tantivy::index::SegmentId;
-use tantivy::postings::SegmentPostings;
+use tantivy::postings::{SegmentPostings, TermInfo};
 use tantivy::schema::{self, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{HasLen, InvertedIndexReader, SegmentReader};
 
@@ -176,15 +176,17 @@ impl Reader {
         &self.fields[field as usize]
     }
 
+    /// Looks a term up, which unpacks a block of the field's terms.
+    pub fn find(&self, field: Field, term: &str) -> io::Result<Option<TermInfo>> {
+        self.field(field).terms().get(term)
+    }
+
     pub fn postings(
         &self,
         field: Field,
-        term: &str,
+        term: &TermInfo,
         record: IndexRecordOption,
-    ) -> io::Result<Option<SegmentPostings>> {
-        let reader = self.field(field);
-        let info = reader.terms().get(term)?;
-        info.map(|info| reader.read_postings_from_terminfo(&info, record))
-            .transpose()
+    ) -> io::Result<SegmentPostings> {
+        self.field(field).read_postings_from_terminfo(term, record)
     }
 }
