@@ -1,5 +1,7 @@
 //! Classifies 64 bytes at a time, for the loops in which a branch on each byte is the whole cost.
 
+use wide::u8x16;
+
 pub const BLOCK: usize = 64;
 
 /// Returns one bit for each of the first 64 bytes, from the lowest. Past the end, bytes are zero.
@@ -7,8 +9,6 @@ pub const BLOCK: usize = 64;
 /// If `is_set` has no branch, this compiles to vector code.
 #[inline]
 pub fn of(bytes: &[u8], is_set: impl Fn(u8) -> bool) -> u64 {
-    /// Multiplying by this gathers the lowest bits of eight bytes in the highest byte.
-    const GATHER: u64 = 0x0102_0408_1020_4080;
     let mut padded = [0; BLOCK];
     let block = bytes.first_chunk().unwrap_or_else(|| {
         padded[..bytes.len()].copy_from_slice(bytes);
@@ -16,11 +16,11 @@ pub fn of(bytes: &[u8], is_set: impl Fn(u8) -> bool) -> u64 {
     });
     let mut flags = [0; BLOCK];
     for (flag, &byte) in flags.iter_mut().zip(block) {
-        *flag = u8::from(is_set(byte));
+        *flag = if is_set(byte) { u8::MAX } else { 0 };
     }
-    let eights = flags.as_chunks().0.iter().rev();
-    eights.fold(0, |bits, eight| {
-        bits << 8 | u64::from_le_bytes(*eight).wrapping_mul(GATHER) >> 56
+    let lanes = flags.as_chunks().0.iter().rev();
+    lanes.fold(0, |bits, lane| {
+        bits << 16 | u64::from(u8x16::from_array(*lane).to_bitmask())
     })
 }
 

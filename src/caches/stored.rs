@@ -2,7 +2,6 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::Stop;
@@ -12,6 +11,7 @@ use super::sources::LARGEST_DOCUMENT;
 use crate::error::Result;
 use crate::fs::{self, Confined};
 use crate::parallel;
+use crate::platform::OpenFolder;
 
 pub(super) const DOCUMENTS: &str = "documents";
 /// JSON spends up to six bytes on one of the content's.
@@ -30,15 +30,18 @@ pub(super) struct Cache<'a> {
     pub manifest: Manifest<'a>,
     pub ranking: Ranking,
     pub folder: Confined,
+    documents: Option<OpenFolder>,
     stop: Stop<'a>,
 }
 
 impl<'a> Cache<'a> {
     pub fn open(folder: &Path, manifest: Manifest<'a>, stop: Stop<'a>) -> Result<Self> {
+        let (ranking, folder) = (manifest.validate()?, confine(folder)?);
         Ok(Self {
-            ranking: manifest.validate()?,
+            ranking,
             manifest,
-            folder: confine(folder)?,
+            documents: OpenFolder::at(&folder.root().join(DOCUMENTS)),
+            folder,
             stop,
         })
     }
@@ -52,13 +55,18 @@ impl<'a> Cache<'a> {
     }
 
     pub fn document(&self, entry: &Entry<'_>) -> Result<Document> {
-        self.document_at(&inside(&self.folder, &entry.file)?, entry)
-    }
-
-    fn document_at(&self, path: &Path, entry: &Entry<'_>) -> Result<Document> {
         self.carry_on()?;
-        let bytes = fs::read_bytes(path, LARGEST_FILE).map_err(unreadable(path))?;
-        let document: Document = parse(path, &bytes)?;
+        let name = (entry.file.strip_prefix(DOCUMENTS)).and_then(|rest| rest.strip_prefix('/'));
+        let plain = self.documents.as_ref().zip(name);
+        let bytes = match plain.and_then(|(folder, name)| folder.read(name, LARGEST_FILE)) {
+            Some(bytes) => bytes,
+            // It lies elsewhere or behind a symlink, or this finds what is wrong with it.
+            None => {
+                let path = inside(&self.folder, &entry.file)?;
+                fs::read_bytes(&path, LARGEST_FILE).map_err(unreadable(&path))?
+            }
+        };
+        let document: Document = parse(Path::new(&*entry.file), &bytes)?;
         let is_listed = document.id == entry.id && document.version == entry.version;
         if !is_listed || version_of(document.content.as_bytes()) != entry.version {
             let (file, id) = (&entry.file, &entry.id);
@@ -71,22 +79,8 @@ impl<'a> Cache<'a> {
 
     /// Reads every document, holding one at a time on each thread.
     pub fn map_documents<T: Send>(&self, work: impl Fn(Document) -> T + Sync) -> Result<Vec<T>> {
-        let plain = self.plain_files();
-        let read = |entry: &Entry<'_>| match plain.contains(&*entry.file) {
-            true => (self.document_at(&self.folder.root().join(&*entry.file), entry)).map(&work),
-            false => self.document(entry).map(&work),
-        };
+        let read = |entry: &Entry<'_>| self.document(entry).map(&work);
         (parallel::map(&self.manifest.documents, read).into_iter()).collect()
-    }
-
-    /// Lists the files that no symlink leads to. One listing is far cheaper than resolving each.
-    fn plain_files(&self) -> HashSet<String> {
-        let folder = self.folder.root().join(DOCUMENTS);
-        let entries = folder.read_dir().ok().filter(|_| !folder.is_symlink());
-        let files = (entries.into_iter().flatten().flatten())
-            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
-        let names = files.filter_map(|entry| entry.file_name().into_string().ok());
-        names.map(|name| [DOCUMENTS, &name].join("/")).collect()
     }
 }
 

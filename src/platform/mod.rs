@@ -1,5 +1,6 @@
 //! Everything that differs between Linux, macOS and Windows.
 
+mod folder;
 mod signals;
 pub mod watch;
 
@@ -16,6 +17,7 @@ use std::os::unix::{
 
 use process_wrap::std::CommandWrap;
 
+pub use self::folder::OpenFolder;
 pub use self::signals::{SignalRelay, on_termination};
 
 pub const HOME_VARIABLE: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
