@@ -37,6 +37,13 @@ pub enum Role {
     Form,
 }
 
+impl Role {
+    /// A form only repeats words that are counted already.
+    pub(super) fn adds_length(self) -> bool {
+        self != Self::Form
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Term<'a> {
     pub text: &'a str,
@@ -63,19 +70,21 @@ pub fn terms(text: &str, style: Style, mut found: impl FnMut(Term<'_>)) {
     });
 }
 
-/// Reports each term of a chunk with its position. Those of the heading come twice.
-///
-/// The chunk's length is the number of calls.
-pub fn passage(heading: &str, body: &str, mut found: impl FnMut(&str, u32)) {
+/// Reports each term of a chunk with its position, and returns the chunk's length. The heading
+/// counts twice.
+pub fn passage(heading: &str, body: &str, mut found: impl FnMut(&str, u32)) -> u16 {
+    let mut length = 0_u16;
     let mut start = 0;
     for text in fields(heading, body) {
         let mut last = start;
         terms(text, Style::Prose, |term| {
             last = start + term.position;
             found(term.text, last);
+            length = length.saturating_add(term.role.adds_length().into());
         });
         start = last + FIELD_GAP;
     }
+    length
 }
 
 /// Keeps the end of a heading from pairing with what follows it.

@@ -12,7 +12,8 @@ use tantivy::{DocSet, TERMINATED};
 
 use super::analyse::Role;
 use super::index::{Coverage, Field, Place, Reader, failed};
-use super::query::{self, Query};
+use super::pairs::Pair;
+use super::query::Query;
 use super::score::{FileSize, Occurrence, Ranked, Ranking, Scores};
 use crate::error::Result;
 use crate::parallel;
@@ -132,7 +133,7 @@ impl<'a> Corpus<'a> {
             }
         }
         for pair in &query.pairs {
-            found.clear();
+            let mut found = Pair::default();
             for (number, view) in self.views.iter().enumerate() {
                 if let [[Some(first), _], [Some(second), _]] = pair.map(|at| &located[at][number]) {
                     view.find_pair([first, second], &mut found)?;
@@ -198,7 +199,7 @@ impl View<'_> {
         Ok(seek_wanted(&mut postings, &mut self.spans.as_slice()).is_some())
     }
 
-    fn find_pair(&self, pair: [&TermInfo; 2], found: &mut Vec<Occurrence>) -> io::Result<()> {
+    fn find_pair(&self, pair: [&TermInfo; 2], found: &mut Pair) -> io::Result<()> {
         let postings = |term| (self.segment).postings(Field::Prose, term, Field::Prose.record());
         let (mut first, mut second) = (postings(pair[0])?, postings(pair[1])?);
         let mut spans = self.spans.as_slice();
@@ -211,10 +212,8 @@ impl View<'_> {
             }
             first.positions(&mut first_positions);
             second.positions(&mut second_positions);
-            let count = query::count_pairs(&first_positions, &second_positions);
-            if count > 0 {
-                found.push(self.occurrence(span, chunk, count, Field::Prose));
-            }
+            let chunk = self.occurrence(span, chunk, 0, Field::Prose);
+            found.add(chunk, &first_positions, &second_positions);
             first.advance();
         }
         Ok(())

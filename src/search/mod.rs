@@ -7,6 +7,7 @@ pub mod chunk;
 mod corpus;
 pub mod excerpt;
 pub mod index;
+pub mod pairs;
 pub mod query;
 pub mod score;
 mod similar;

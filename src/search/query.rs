@@ -74,18 +74,6 @@ impl Query {
     }
 }
 
-/// Counts how often a pair occurs, from the ascending positions of its two terms in one chunk.
-///
-/// The second follows the first, or both are parts of one identifier.
-pub fn count_pairs(first: &[u32], second: &[u32]) -> u32 {
-    let mut rest = second.iter().peekable();
-    let is_followed = |&&position: &&u32| {
-        while rest.next_if(|&&next| next < position).is_some() {}
-        rest.peek().is_some_and(|&&next| next - position <= 1)
-    };
-    first.iter().filter(is_followed).count() as u32
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -104,10 +92,5 @@ mod tests {
             ]
         );
         assert_eq!(query.pairs, [[0, 1], [1, 3]]);
-    }
-
-    #[test]
-    fn a_pair_is_in_order_or_inside_one_identifier() {
-        assert_eq!(count_pairs(&[1, 5, 9, 20], &[2, 5, 8, 11]), 2);
     }
 }

@@ -6,9 +6,12 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
+use super::pairs::Pair;
+
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
-const PAIR_WEIGHT: f32 = 0.25;
+const ADJACENT_WEIGHT: f32 = 0.25;
+const NEAR_WEIGHT: f32 = ADJACENT_WEIGHT / 2.0;
 const CHUNK_SHARE: f32 = 0.6;
 const FILE_SHARE: f32 = 0.4;
 /// What each further chunk of one file counts, against the one before.
@@ -81,8 +84,9 @@ impl Scores {
         }
     }
 
-    pub fn add_pair(&mut self, occurrences: &[Occurrence]) {
-        self.add_to_chunks(PAIR_WEIGHT, occurrences);
+    pub fn add_pair(&mut self, pair: &Pair) {
+        self.add_to_chunks(ADJACENT_WEIGHT, &pair.adjacent);
+        self.add_to_chunks(NEAR_WEIGHT, &pair.near);
     }
 
     fn add_to_chunks(&mut self, weight: f32, occurrences: &[Occurrence]) {

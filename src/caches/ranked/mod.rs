@@ -17,8 +17,9 @@ use super::answer::{Answer, Selected, Why};
 use super::stored::Cache;
 use crate::budget::Packer;
 use crate::error::Result;
-use crate::search::query::{Query, count_pairs};
-use crate::search::score::{self, Occurrence, Ranked, Scores, Verdict};
+use crate::search::pairs::Pair;
+use crate::search::query::Query;
+use crate::search::score::{self, Ranked, Scores, Verdict};
 
 /// A section that scores less than this is irrelevant, however much budget is left.
 const RELEVANT: f32 = 0.2;
@@ -43,7 +44,7 @@ pub(super) fn resolve(cache: &Cache<'_>, text: &str, budget: u64) -> Result<Answ
     }
     for &[first, second] in &query.pairs {
         cache.carry_on()?;
-        scores.add_pair(&adjacent(&postings[first], &postings[second]));
+        scores.add_pair(&pair_of(&postings[first], &postings[second]));
     }
     let (taken, considered) = pack(&index, scores, budget);
 
@@ -74,24 +75,24 @@ pub(super) fn resolve(cache: &Cache<'_>, text: &str, budget: u64) -> Result<Answ
     Ok(Answer::new(text, budget, considered, selected))
 }
 
-/// Finds the sections in which the second term follows the first.
-fn adjacent(first: &Postings, second: &Postings) -> Vec<Occurrence> {
-    let mut others = second.occurrences.iter().enumerate().peekable();
-    let (mut before, mut after) = (Vec::new(), Vec::new());
-    let pair = |(place, found): (usize, &Occurrence)| {
-        while others.next_if(|(_, o)| o.chunk < found.chunk).is_some() {}
-        let (other, _) = others.next_if(|(_, other)| other.chunk == found.chunk)?;
-        first.positions(place, &mut before);
-        second.positions(other, &mut after);
-        let count = count_pairs(&before, &after);
-        (count > 0).then_some(Occurrence { count, ..*found })
-    };
-    first
+fn pair_of(first: &Postings, second: &Postings) -> Pair {
+    let (mut pair, mut positions) = (Pair::default(), [Vec::new(), Vec::new()]);
+    let (mut at, mut other_at) = (0, 0);
+    while let Some((one, other)) = first
         .occurrences
-        .iter()
-        .enumerate()
-        .filter_map(pair)
-        .collect()
+        .get(at)
+        .zip(second.occurrences.get(other_at))
+    {
+        if one.chunk == other.chunk {
+            first.positions(at, &mut positions[0]);
+            second.positions(other_at, &mut positions[1]);
+            pair.add(*one, &positions[0], &positions[1]);
+        }
+        // Which list is behind cannot be foreseen, so this has no branch.
+        at += usize::from(one.chunk <= other.chunk);
+        other_at += usize::from(other.chunk <= one.chunk);
+    }
+    pair
 }
 
 /// Takes each relevant section that still fits, best first, and counts those that it tried.

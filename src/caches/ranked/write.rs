@@ -47,9 +47,7 @@ impl Analysed {
         for (number, section) in sections::split(&document.content).into_iter().enumerate() {
             let heading = format!("{} {}", document.source, section.chunk.heading);
             let body = &document.content[section.chunk.range];
-            let mut length = 0_u16;
-            analyse::passage(&heading, body, |term, position| {
-                length = length.saturating_add(1);
+            let length = analyse::passage(&heading, body, |term, position| {
                 let (last, steps) = match found.get_mut(term) {
                     Some(known) => known,
                     None => found.entry(term.into()).or_default(),

@@ -64,7 +64,7 @@ impl Builder {
             for word in &self.vocabulary.words(text, style) {
                 let expansion = self.vocabulary.expand(word, style);
                 let terms = self.vocabulary.terms_of(&expansion);
-                length += terms.len();
+                length += terms.len() * usize::from(word.role.adds_length());
                 position += u32::from(expansion.is_word);
                 for &term in terms {
                     if style == Style::Prose {

@@ -7,7 +7,8 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 use crate::search::Corpus;
 use crate::search::analyse::{self, Style};
-use crate::search::query::{Query, count_pairs};
+use crate::search::pairs::Pair;
+use crate::search::query::Query;
 use crate::search::score::{FileSize, Occurrence, Scores};
 
 /// Documents by key, each with its version and its items. An item is one chunk.
@@ -138,46 +139,43 @@ fn the_index_scores_as_the_plain_analyser_does() {
     let texts = [
         "retry the delay",
         "maxRetryDelay",
-        "delay, retry, delay 连接",
+        "delay, --retry, delay 连接",
     ];
     let query = Query::parse("retry delay 连接");
     let chunks = texts.map(|text| {
         let mut terms = Vec::new();
-        analyse::passage("", text, |term, at| terms.push((term.to_owned(), at)));
-        terms
+        let length = analyse::passage("", text, |term, at| terms.push((term.to_owned(), at)));
+        (terms, length)
     });
     let positions = |chunk: usize, term: usize| -> Vec<u32> {
-        let terms = chunks[chunk].iter();
+        let terms = chunks[chunk].0.iter();
         (terms
             .filter(|(text, _)| *text == query.terms[term].text)
             .map(|(_, at)| *at))
         .collect()
     };
-    let occurrences = |count: &dyn Fn(usize) -> u32| -> Vec<Occurrence> {
-        let occurrence = |chunk: usize| Occurrence {
-            file: chunk as u32,
-            chunk: chunk as u32,
-            count: count(chunk),
-            length: chunks[chunk].len() as u16,
-            is_bulk: false,
-        };
-        (0..3).map(occurrence).filter(|o| o.count > 0).collect()
+    let occurrence = |chunk: usize, term: usize| Occurrence {
+        file: chunk as u32,
+        chunk: chunk as u32,
+        count: positions(chunk, term).len() as u32,
+        length: chunks[chunk].1,
+        is_bulk: false,
     };
-    let size = |terms: &Vec<_>| FileSize {
+    let size = |&(_, length): &(_, u16)| FileSize {
         chunks: 1,
-        length: terms.len() as u64,
+        length: length.into(),
     };
     let mut scores = Scores::new(chunks.iter().map(size).collect());
     for (place, term) in query.terms.iter().enumerate() {
-        scores.add_term(
-            term.weight,
-            &occurrences(&|c| positions(c, place).len() as u32),
-        );
+        let found = (0..3)
+            .map(|chunk| occurrence(chunk, place))
+            .filter(|o| o.count > 0);
+        scores.add_term(term.weight, &found.collect::<Vec<_>>());
     }
     for &[a, b] in &query.pairs {
-        scores.add_pair(&occurrences(&|c| {
-            count_pairs(&positions(c, a), &positions(c, b))
-        }));
+        let mut pair = Pair::default();
+        (0..3).for_each(|c| pair.add(occurrence(c, a), &positions(c, a), &positions(c, b)));
+        scores.add_pair(&pair);
     }
     let expected: Vec<_> = scores.rank(|_| 1.0).map(|r| (r.file, 0, r.score)).collect();
 

@@ -28,7 +28,7 @@ impl Expansion {
 /// A span of a text that holds terms.
 pub struct Word<'a> {
     raw: &'a str,
-    role: Role,
+    pub role: Role,
     key: Key,
 }
 
