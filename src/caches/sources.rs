@@ -18,6 +18,7 @@ pub(super) struct Source {
     /// The path below the sources' folder, with forward slashes.
     name: String,
     path: PathBuf,
+    is_link: bool,
 }
 
 /// Lists every `.md` file below `folder`, in the order of their ids.
@@ -37,7 +38,7 @@ pub(super) fn find(context: &Context, folder: &Path, ranking: Ranking) -> Result
             if kind.is_dir() {
                 folders.push(name);
             } else if is_markdown && (kind.is_file() || is_inside()) {
-                files.push(Source::new(&name, entry.path())?);
+                files.push(Source::new(&name, entry.path(), kind.is_symlink())?);
             } else if is_markdown || entry.path().is_dir() {
                 let name = name.display();
                 context.warn(format!("left out {name}: it is no file inside the sources"));
@@ -61,7 +62,10 @@ pub(super) fn find(context: &Context, folder: &Path, ranking: Ranking) -> Result
 /// Keeps excluded paths out of a ranked cache. What a classic one takes is frozen.
 fn screen(context: &Context, root: &Path, ranking: Ranking, files: &mut Vec<Source>) -> Result<()> {
     let exclusions = context.exclusions(root)?;
-    let is_excluded = |file: &Source| exclusions.covers(file.name.as_ref());
+    let is_excluded = |file: &Source| match file.is_link {
+        true => exclusions.covers_file(file.name.as_ref()),
+        false => exclusions.covers(file.name.as_ref()),
+    };
     let excluded: Vec<_> = files.iter().filter(|file| is_excluded(file)).collect();
     if let Some(first) = excluded.first() {
         let (count, name) = (excluded.len(), &first.name);
@@ -78,7 +82,7 @@ fn screen(context: &Context, root: &Path, ranking: Ranking, files: &mut Vec<Sour
 }
 
 impl Source {
-    fn new(name: &Path, path: PathBuf) -> Result<Self> {
+    fn new(name: &Path, path: PathBuf, is_link: bool) -> Result<Self> {
         let name = name.to_str().map(|name| name.replace('\\', "/"));
         let name = name.ok_or_else(|| {
             let message = format!("the name of {} is not UTF-8", path.display());
@@ -88,6 +92,7 @@ impl Source {
             id: name.to_lowercase(),
             name,
             path,
+            is_link,
         })
     }
 

@@ -102,6 +102,24 @@ fn symlinks_bring_in_nothing_from_outside() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn a_ranked_cache_leaves_out_excluded_files_and_links_to_them() {
+    let sandbox = Sandbox::new();
+    sandbox.write("docs/a.md", "a");
+    sandbox.write("docs/secrets/b.md", "b");
+    let settings = sandbox.write("docs/.env", "MODE=private");
+    std::os::unix::fs::symlink(settings, sandbox.repo.join("docs/settings.md")).unwrap();
+
+    let finished = build(&sandbox, "cache", &[]);
+
+    assert_has(
+        &finished.stderr,
+        &["left out the files on excluded paths: 2"],
+    );
+    assert_eq!(ids(&manifest(&sandbox.repo.join("cache"))), ["a.md"]);
+}
+
 #[test]
 fn check_names_what_changed_since_the_build() {
     for ranking in RANKINGS {
