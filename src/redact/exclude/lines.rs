@@ -11,8 +11,8 @@ const LONGEST_PATH: usize = 400;
 
 /// One of these is in every built-in excluded path.
 static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let folders = EXCLUDED.iter().filter_map(|path| path.split('/').next());
-    finder(folders.chain([".env", ".pem", ".key", "id_rsa", "id_ed25519"]))
+    let folders = EXCLUDED.iter().filter_map(|path| path.rsplit('/').next());
+    finder(folders.chain([".aws", ".env", ".pem", ".key", "id_rsa", "id_ed25519"]))
 });
 
 impl Screened {

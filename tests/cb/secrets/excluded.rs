@@ -34,6 +34,15 @@ fn paths_are_judged_below_the_worktree_and_anywhere_outside() {
 }
 
 #[test]
+fn an_excluded_path_of_two_parts_is_known_from_inside_its_first() {
+    for (folder, command) in [(".aws", "cat credentials"), (".config", "cat gcloud/db")] {
+        let cwd = Path::new("/home/dev").join(folder);
+        let screened = exclusions(&[]).screen_output(command, &cwd, "private\n");
+        assert_eq!(screened.unwrap().withheld, "private\n", "{command}");
+    }
+}
+
+#[test]
 fn a_bad_pattern_is_named() {
     let error = Exclusions::new(Path::new("/a"), None, None, &["x[".to_owned()]).unwrap_err();
     assert!(error.message.contains("x["), "{error}");
