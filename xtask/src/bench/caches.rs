@@ -1,7 +1,7 @@
 //! Resolving from caches over MCP, beside mcp-context-server, and the `exec` tools on a flood.
 
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -24,7 +24,7 @@ const DOCUMENTS: u64 = 2_757;
 const BUDGET: u64 = 4_000;
 
 pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
-    let sources = bench.input("cache-sources", |folder| generate(bench, folder))?;
+    let sources = sources(bench)?;
     let scratch = bench.scratch()?;
     let home = scratch.path();
     for ranking in ["classic", "ranked"] {
@@ -132,6 +132,11 @@ fn flood(bench: &Bench, home: &Path, table: &mut Table) -> Result<()> {
     Ok(())
 }
 
+/// Returns a folder of generated Markdown.
+pub fn sources(bench: &Bench) -> Result<PathBuf> {
+    bench.input("cache-sources", |folder| generate(bench, folder))
+}
+
 fn generate(bench: &Bench, folder: &Path) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(bench.seed);
     for number in 0..DOCUMENTS * bench.scale / 100 {
@@ -160,7 +165,7 @@ fn generate(bench: &Bench, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn sentence(random: &mut fastrand::Rng) -> String {
+pub fn sentence(random: &mut fastrand::Rng) -> String {
     let words: Vec<_> = (0..random.usize(5..14)).map(|_| word(random)).collect();
     words.join(" ")
 }

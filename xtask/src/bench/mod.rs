@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: measures cb beside its peers, on the same generated input.
 
 mod caches;
+mod commands;
 mod docs;
 mod handoff;
 mod history;
@@ -94,6 +95,11 @@ const SUITES: &[Suite] = &[
         name: "redaction",
         peers: &[&redaction::KINGFISHER],
         run: redaction::run,
+    },
+    Suite {
+        name: "commands",
+        peers: &[],
+        run: commands::run,
     },
 ];
 

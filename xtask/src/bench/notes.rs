@@ -22,7 +22,9 @@ const PEER: &str = "ContextFlowMCP (quoted figure, not run here)";
 const PEERS_APPEND: Duration = Duration::from_micros(2_700);
 const PEERS_READ: Duration = Duration::from_millis(66);
 
-const SESSIONS: usize = 500;
+const STORE: &str = ".mcp-shared-context.jsonl";
+pub const SESSIONS: usize = 500;
+pub const ENTRIES: usize = 10_000;
 const CALLS: usize = 300;
 const WRITERS: usize = 16;
 const NOTES_EACH: usize = 500;
@@ -32,7 +34,7 @@ pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
         let theirs = Some(Figure::Time(theirs));
         table.add(work, Figure::Time(ours), PEER, theirs, Target::Ratio(ratio));
     };
-    let store = Store::with(bench, SESSIONS, 10_000)?;
+    let store = Store::with(bench, SESSIONS, ENTRIES)?;
     let mut server = store.serve()?;
     let append = time(|call| note(&mut server, call * 7 % SESSIONS, &format!("note {call}")))?;
     beside_peer("Append a note, 500 sessions", append, PEERS_APPEND, 2.0);
@@ -147,6 +149,41 @@ fn crowd(bench: &Bench, table: &mut Table) -> Result<()> {
     Ok(())
 }
 
+/// Writes session files as another program would. Every tenth entry is a handoff.
+pub fn generate(bench: &Bench, home: &Path, sessions: usize, entries: usize) -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(bench.seed);
+    let mut files = vec![String::new(); sessions];
+    for number in 0..entries {
+        let (kind, body) = if random.u8(..10) == 0 {
+            ("handoff", "summary")
+        } else {
+            ("note", "text")
+        };
+        let letters = (0..random.usize(40..300)).map(|_| {
+            if random.u8(..6) == 0 {
+                ' '
+            } else {
+                random.lowercase()
+            }
+        });
+        let words: String = letters.collect();
+        let ts = jiff::Timestamp::from_second(1_700_000_000 + number as i64)?;
+        let entry = json!({"id": format!("{:032x}", random.u128(..)), "ts": format!("{ts:.3}"), "kind": kind,
+                "project": "shared", "agent": "claude", "session_id": session_id(number % sessions),
+                "task": "Import the orders", body: words});
+        writeln!(files[number % sessions], "{entry}")?;
+    }
+    let folder = home.join(format!("{STORE}.sessions"));
+    std::fs::create_dir(&folder)?;
+    for (session, lines) in files.iter().enumerate() {
+        std::fs::write(
+            folder.join(BASE64.encode(session_id(session)) + ".jsonl"),
+            lines,
+        )?;
+    }
+    Ok(())
+}
+
 /// A home folder with notes in it, and a repository to work in.
 struct Store<'a> {
     bench: &'a Bench,
@@ -154,7 +191,6 @@ struct Store<'a> {
 }
 
 impl<'a> Store<'a> {
-    /// Writes session files as another program would. Every tenth entry is a handoff.
     fn with(bench: &'a Bench, sessions: usize, entries: usize) -> Result<Self> {
         let store = Self {
             bench,
@@ -166,43 +202,12 @@ impl<'a> Store<'a> {
                 .args(["init", "-q", "-b", "main"])
                 .arg(home.join("shop")),
         )?;
-        let mut random = fastrand::Rng::with_seed(bench.seed);
-        let mut files = vec![String::new(); sessions];
-        for number in 0..entries {
-            let (kind, body) = if random.u8(..10) == 0 {
-                ("handoff", "summary")
-            } else {
-                ("note", "text")
-            };
-            let letters = (0..random.usize(40..300)).map(|_| {
-                if random.u8(..6) == 0 {
-                    ' '
-                } else {
-                    random.lowercase()
-                }
-            });
-            let words: String = letters.collect();
-            let ts = jiff::Timestamp::from_second(1_700_000_000 + number as i64)?;
-            let entry = json!({"id": format!("{:032x}", random.u128(..)), "ts": format!("{ts:.3}"), "kind": kind,
-                "project": "shared", "agent": "claude", "session_id": session_id(number % sessions),
-                "task": "Import the orders", body: words});
-            writeln!(files[number % sessions], "{entry}")?;
-        }
-        let folder = store.path(".sessions");
-        std::fs::create_dir(&folder)?;
-        for (session, lines) in files.iter().enumerate() {
-            std::fs::write(
-                folder.join(BASE64.encode(session_id(session)) + ".jsonl"),
-                lines,
-            )?;
-        }
+        generate(bench, home, sessions, entries)?;
         Ok(store)
     }
 
     fn path(&self, suffix: &str) -> PathBuf {
-        self.home
-            .path()
-            .join(format!(".mcp-shared-context.jsonl{suffix}"))
+        self.home.path().join(format!("{STORE}{suffix}"))
     }
 
     fn command(&self, program: &Path) -> Command {

@@ -14,9 +14,9 @@ use super::table::{Figure, Table, Target};
 use super::timer::median;
 use crate::workspace::isolated;
 
-const REPOS: usize = 200;
+pub const REPOS: usize = 200;
 const PINS_PER_REPO: usize = 3;
-const LOG_LINES: usize = 100_000;
+const LOG_LINES_PER_REPO: usize = 500;
 const ROUNDS: usize = 200;
 
 pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
@@ -28,7 +28,7 @@ pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
     for contracts_per_repo in [1, 5] {
         let folder = bench.scratch()?;
         let home = folder.path();
-        let watched = generate(home, contracts_per_repo)?;
+        let watched = generate(home, REPOS, contracts_per_repo)?;
         // cb reads a file again for as long as it is too young for its time to be trusted.
         std::thread::sleep(Duration::from_millis(2_100));
         let mut consumer = start(bench, home, 0)?;
@@ -79,9 +79,9 @@ fn stat_and_hash(files: &[PathBuf]) -> Result<Duration> {
 }
 
 /// Writes the repos, their registry and their log. Returns the files that the first repo watches.
-fn generate(home: &Path, contracts_per_repo: usize) -> Result<Vec<PathBuf>> {
+pub fn generate(home: &Path, count: usize, contracts_per_repo: usize) -> Result<Vec<PathBuf>> {
     let (mut repos, mut files) = (Map::new(), Vec::new());
-    for repo in 0..REPOS {
+    for repo in 0..count {
         let contracts = home.join(name(repo)).join(".context/contracts");
         fs::create_dir_all(&contracts)?;
         for number in 0..contracts_per_repo {
@@ -90,7 +90,7 @@ fn generate(home: &Path, contracts_per_repo: usize) -> Result<Vec<PathBuf>> {
             files.push(file);
         }
         let pins = (1..=PINS_PER_REPO).map(|step| {
-            let source = (repo + step) % REPOS;
+            let source = (repo + step) % count;
             let pin = json!({"version": "1", "source": name(source), "consumedAt": "2026-03-03T10:15:00.000Z"});
             (domain(source, 0), pin)
         });
@@ -100,10 +100,10 @@ fn generate(home: &Path, contracts_per_repo: usize) -> Result<Vec<PathBuf>> {
         });
         repos.insert(name(repo), entry);
     }
-    let log = (0..LOG_LINES).map(|line| {
+    let log = (0..count * LOG_LINES_PER_REPO).map(|line| {
         let entry = json!({
-            "timestamp": "2026-03-08T16:40:00.000Z", "repo": name(line % REPOS), "type": "contract",
-            "domain": domain(line % REPOS, 0), "component": null, "summary": format!("Revision {line}"),
+            "timestamp": "2026-03-08T16:40:00.000Z", "repo": name(line % count), "type": "contract",
+            "domain": domain(line % count, 0), "component": null, "summary": format!("Revision {line}"),
         });
         format!("{entry}\n")
     });

@@ -39,6 +39,7 @@ pub enum Target {
     Ratio(f64),
     AtMost(Figure),
     AtLeast(Figure),
+    Unset,
 }
 
 #[derive(Debug, Default)]
@@ -66,8 +67,15 @@ impl Table {
             Target::Ratio(least) => (format!("{least}×"), ratio.map(|ratio| ratio >= least)),
             Target::AtMost(most) => (format!("≤ {most}"), Some(ours.value() <= most.value())),
             Target::AtLeast(least) => (format!("≥ {least}"), Some(ours.value() >= least.value())),
+            Target::Unset => (String::new(), None),
         };
         self.missed += usize::from(met == Some(false));
+        let result = match met {
+            Some(true) => "met",
+            Some(false) => "MISSED",
+            None if target.is_empty() => "",
+            None => "unknown",
+        };
         let absent = if peer.is_empty() {
             ""
         } else {
@@ -82,8 +90,7 @@ impl Table {
                 .map(|ratio| format!("{ratio:.1}×"))
                 .unwrap_or_default(),
             target,
-            met.map_or("unknown", |met| if met { "met" } else { "MISSED" })
-                .to_owned(),
+            result.to_owned(),
         ]);
     }
 
