@@ -12,6 +12,7 @@ mod ranked;
 mod root;
 mod sources;
 mod stored;
+mod tally;
 
 use std::collections::BTreeMap;
 use std::path::Path;

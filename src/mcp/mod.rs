@@ -32,6 +32,7 @@ use self::transport::Lines;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::notes::Limits;
+use crate::platform;
 
 /// How long calls that are still running get to notice that the server is ending.
 const GRACE: Duration = Duration::from_secs(1);
@@ -42,6 +43,7 @@ pub fn serve(context: &Arc<Context>, offer: Offer, warn: impl Warn) -> Result<()
         let message = format!("cannot start the MCP server: {error}");
         Error::new(message, "check this process's limits on threads and files")
     };
+    platform::keep_freed_memory();
     let stop = Arc::new(Notify::new());
     let limit = Limits::of(&context.env).message_bytes;
     let lines = Lines::new(io::stdin(), io::stdout(), limit, stop.clone());

@@ -15,13 +15,13 @@ impl OpenFolder {
     /// Reads a regular file of at most `limit` bytes. Gives `None` for all else, a symlink too.
     pub fn read(&self, name: &str, limit: u64) -> Option<Vec<u8>> {
         let name = Some(name).filter(|name| !name.contains('/'))?;
-        let file = open_plain(Some(&self.0), name.as_ref())?;
+        let mut file = open_plain(Some(&self.0), name.as_ref())?;
         let metadata = file.metadata().ok();
         let length = metadata
             .filter(|it| it.is_file() && it.len() <= limit)?
             .len();
-        let mut bytes = Vec::with_capacity(length as usize + 1);
-        file.take(length).read_to_end(&mut bytes).ok()?;
+        let mut bytes = vec![0; length as usize];
+        file.read_exact(&mut bytes).ok()?;
         Some(bytes)
     }
 }

@@ -127,6 +127,13 @@ pub fn exchange(one: &Path, other: &Path) -> bool {
     }
 }
 
+/// Has the allocator keep a few megabytes that were freed, for a process that repeats its work.
+///
+/// glibc keeps twice the largest block that was ever freed, and gives the rest back at once.
+pub fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
+}
+
 /// Tells whether a process is known to have ended.
 pub fn has_ended(pid: u32) -> bool {
     cfg_select! {
