@@ -14,7 +14,7 @@ pub struct Hit {
     pub source: Redacted,
     pub title: Redacted,
     pub text: Redacted,
-    /// Above 0 and at most 1. It compares only the hits of one query.
+    /// Above 0. It compares only the hits of one query.
     pub score: f32,
     #[serde(flatten)]
     pub citation: Citation,

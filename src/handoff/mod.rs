@@ -119,7 +119,12 @@ impl Handoff {
             is_resumed: request.resumed.is_some(),
             unreadable,
         };
-        let (text, packed, omissions) = draft
+        let Composed {
+            text,
+            tokens,
+            packed,
+            omissions,
+        } = draft
             .compose(request.budget)
             .ok_or_else(|| draft.too_small(request.budget))?;
         let hash = blake3::Hasher::new()
@@ -133,7 +138,7 @@ impl Handoff {
         Ok(Self {
             id,
             session: session.clone(),
-            tokens: budget::count(&text),
+            tokens,
             masks: redact::masks_in(&text),
             text,
             omissions,
@@ -195,8 +200,15 @@ struct Draft<'a> {
     unreadable: u64,
 }
 
+struct Composed<'a> {
+    text: Redacted,
+    tokens: usize,
+    packed: Packed<'a>,
+    omissions: Vec<Redacted>,
+}
+
 impl Draft<'_> {
-    fn compose(&self, budget: usize) -> Option<(Redacted, Packed<'_>, Vec<Redacted>)> {
+    fn compose(&self, budget: usize) -> Option<Composed<'_>> {
         let mut opening = frame::opening(self.material, &self.id, self.is_resumed);
         opening.push(if self.words.is_empty() {
             ""
@@ -218,8 +230,16 @@ impl Draft<'_> {
                 packed.render_items(),
                 frame::closing(&self.id, &omissions)
             );
-            match budget::count(&text).saturating_sub(budget) {
-                0 => return Some((text, packed, omissions)),
+            let tokens = budget::count(&text);
+            match tokens.saturating_sub(budget) {
+                0 => {
+                    return Some(Composed {
+                        text,
+                        tokens,
+                        packed,
+                        omissions,
+                    });
+                }
                 excess => room = room.checked_sub(excess.max(room / 200))?,
             }
         }

@@ -6,6 +6,7 @@ use std::ops::Deref;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 
 pub use self::checkpointer::Checkpointer;
@@ -37,6 +38,8 @@ impl Store {
         let open = || {
             let store = Self(Connection::open(&path)?);
             store.busy_timeout(PATIENCE)?;
+            // Otherwise a statement with a range is planned anew for each value that is bound.
+            store.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
             store.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")?;
             if supported_version(&store)? < SCHEMA_VERSION {
                 store.migrate()?;

@@ -119,7 +119,7 @@ impl Open {
             first: self.first,
             count: self.events.len() as u64,
             origin: self.origin,
-            events: pack(&serde_json::to_vec(&self.events)?)?,
+            events: pack_with(&serde_json::to_vec(&self.events)?, self.haste)?,
             bodies: pack_with(self.bodies.as_bytes(), self.haste)?,
             ledger: self.ledger,
             voided: self.voided,
