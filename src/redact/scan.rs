@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
 use super::follow::{Fingerprint, Followed, is_distinctive};
-use super::rules::{KEYWORDS, commands, encoded, spoken, vendor};
+use super::rules::{KEYWORDS, candidates, commands, encoded, spoken, vendor};
 use super::runs;
 
 pub const PRIVATE_KEY: &str = "private-key";
@@ -106,6 +106,7 @@ fn scan_layer<'a>(
     scan.runs();
     scan.keywords();
     scan.flags();
+    candidates::find(&mut scan);
     if strict && matches!(text, Cow::Owned(_)) {
         spoken::foreign(&mut scan, original);
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use globset::Glob;
 
 use super::mixed::{self, Others};
-use super::{Exclusions, Screened, join};
+use super::{Exclusions, Screened, join, printed};
 use crate::redact::shape::listed;
 use crate::shell::{self, Command, Redirect};
 
@@ -34,6 +34,11 @@ const TYPICAL_NAMES: [&str; 6] = [
 impl Exclusions {
     /// Splits what a shell command or a search printed. Gives `None` if nothing is excluded.
     pub fn screen_output(&self, command: &str, cwd: &Path, output: &str) -> Option<Screened> {
+        self.screen_files(command, cwd, output)
+            .or_else(|| printed::split(command, output))
+    }
+
+    fn screen_files(&self, command: &str, cwd: &Path, output: &str) -> Option<Screened> {
         if output.is_empty() {
             return None;
         }

@@ -4,6 +4,7 @@ mod commands;
 mod lines;
 mod links;
 mod mixed;
+mod printed;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

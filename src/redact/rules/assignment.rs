@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use super::cue::is_ordinary;
+use super::looks::{Looks, looks};
 use super::names::{Holds, classify};
-use super::value::{Setting, Value, entity_quote};
-use super::{commands, pairs, prose, spoken, vendor};
+use super::value::{Setting, Value, entity_quote, is_noise};
+use super::{commands, pairs, prose, tables, vendor};
 use crate::redact::MASK_OPEN;
 use crate::redact::scan::Scan;
 use crate::redact::shape::{
@@ -18,9 +20,15 @@ pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
     let end = scan.forward(keyword.start, LONGEST_NAME, is_token_byte);
     // A member, part of a resource's name or of a longer word, or one of cb's own masks.
     let is_member = scan.byte(end) == b'.' && scan.byte(end + 1).is_ascii_alphabetic();
+    let member_end = scan.forward(end + usize::from(is_member), 24, is_token_byte);
+    // A setting's name may go on, as in `api-token.staging = X`.
+    let is_setting = is_member
+        && b" =".contains(&scan.byte(member_end))
+        && !shape::is_location(&scan.text[start..member_end]);
+    let end = if is_setting { member_end } else { end };
     let is_in_arn =
         scan.before(start) == b':' && scan.byte(end) == b':' && scan.byte(end + 1) > b' ';
-    if is_member
+    if is_member && !is_setting
         || is_in_arn
         || is_token_byte(scan.byte(end))
         || scan.text[..start].ends_with(MASK_OPEN)
@@ -30,9 +38,6 @@ pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
     let name = (start + vendor::glued_escape(scan, start)).min(keyword.start)..end;
     if let Some(end) = commands::named(scan, name.clone()) {
         return Some(end.max(name.end));
-    }
-    if &scan.lower[name.clone()] == "authenticate" {
-        return pairs::later_argument(scan, end).or_else(|| spoken::sign_in(scan, end));
     }
     // `api.key` says more than `key`.
     let reach = if scan.before(name.start) == b'.' {
@@ -52,11 +57,15 @@ pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
                 .filter(|&holds| holds != Holds::Key)
                 .unwrap_or(holds)
         }
-        // OpenSSL's `-passin pass:X`, and the `AUTH X` of Redis.
+        // OpenSSL's `-passin pass:X`, and the `AUTH X` or `PASS X` of a protocol.
         Holds::Token if scan.ahead(name.start, 5) == "pass:" && scan.byte(end + 1) > b' ' => {
             Holds::Password
         }
-        Holds::Account if scan.text[name.start..].starts_with("AUTH ") => {
+        _ if ["AUTH ", "PASS "]
+            .iter()
+            .any(|verb| scan.text[name.start..].starts_with(verb))
+            && looks(&scan.text[Value::at(scan, end + 1).range]).is_some() =>
+        {
             return Value::at(scan, end + 1)
                 .report(scan, Holds::Password, Setting::Loose)
                 .or(Some(end));
@@ -64,9 +73,8 @@ pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
         Holds::Token if scan.lower[..name.start].ends_with("design ") => return Some(end),
         _ => holds,
     };
-    let found = by_syntax(scan, name.clone(), holds);
-    found
-        .or_else(|| scan.strict.then(|| prose::find(scan, name, holds))?)
+    by_syntax(scan, name.clone(), holds)
+        .or_else(|| prose::find(scan, name, holds))
         .or(Some(end))
 }
 
@@ -79,19 +87,35 @@ fn by_syntax(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize>
         // An element's attributes.
         at = scan.forward(at, 80, |b| b != b'>' && b != b'\n');
     }
+    let opened = if scan.ahead(at, 3) == ": {" {
+        at + 1
+    } else {
+        closed
+    };
     if let Some(value) =
-        pairs::value_field(scan, closed).or_else(|| pairs::form_field(scan, &name, closed))
+        pairs::value_field(scan, opened).or_else(|| pairs::form_field(scan, &name, closed))
     {
-        return take(scan, value, holds, Setting::Literal);
+        let is_expression = scan.text[..value].ends_with(" = ");
+        return take(
+            scan,
+            value,
+            holds,
+            if is_expression {
+                Setting::Loose
+            } else {
+                Setting::Literal
+            },
+        );
     }
     if let Some(value) = pairs::value_element(scan, closed) {
         return value.report(scan, holds, Setting::Quoted);
     }
     if b",)`".contains(&scan.byte(at)) {
-        pairs::inserted(scan, &name, holds);
+        tables::inserted(scan, &name, holds);
     }
     let operators = [
-        "===", "==", "!=", "=>", ":=", "?=", "::", "=", ":-", ":", ">", ",", "(", "||", "??", "<-",
+        "===", "==", "!=", "=>", ":=", "?=", "::", "=", ":-", ":", ">", ",", "(", "{", "||", "??",
+        "<-",
     ];
     let operator = operators
         .into_iter()
@@ -120,7 +144,7 @@ fn by_syntax(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize>
                 };
             let end = scan.forward(start, 400, |b| !b"<]\n".contains(&b));
             let is_element = scan.ahead(end, 2) == "</" || scan.ahead(end, 3) == "]]>";
-            let is_tag = b"<:".contains(&scan.before(name.start)) || is_quoted;
+            let is_tag = b"<:.".contains(&scan.before(name.start)) || is_quoted;
             (is_element && is_tag).then(|| {
                 Value {
                     range: start..end,
@@ -131,7 +155,7 @@ fn by_syntax(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize>
         }
         Some("==" | "===" | "!=" | "||" | "??" | "<-") => argument(scan, start, holds),
         Some(",") if is_quoted => argument(scan, start, holds),
-        Some("(") => user_and_password(scan, &name, at).or_else(|| argument(scan, start, holds)),
+        Some("(" | "{") => argument(scan, start, holds),
         None if at > closed && !is_quoted => spaced(scan, name, holds, at),
         _ => None,
     }
@@ -145,9 +169,6 @@ fn assigned(
     start: usize,
     is_tight: bool,
 ) -> Option<usize> {
-    if let Some(end) = user_and_password(scan, &name, start) {
-        return Some(end);
-    }
     let previous = scan.before(name.start);
     let name_text = &scan.text[name.clone()];
     let mut value = Value::at(scan, start);
@@ -180,6 +201,9 @@ fn assigned(
         .then(|| next.report(scan, holds, Setting::Loose))?;
     }
 
+    // In a query, `key` is an API's.
+    let is_query = b"?&".contains(&previous) && name_text == "key";
+    let holds = if is_query { Holds::Key } else { holds };
     let is_field = b"?&;".contains(&previous)
         || name_text.starts_with('-')
         || scan.byte(value.range.end) == b'&';
@@ -198,13 +222,18 @@ fn assigned(
     } else {
         Setting::Loose
     };
+    // A plan shows the old value and the new.
+    if value.is_quoted && scan.ahead(value.range.end, 6) == "\" -> \"" {
+        take(scan, value.range.end + 5, holds, setting);
+    }
     take(scan, start, holds, setting).or_else(|| {
         // After a type, inside a wrapper or as a default: `: str = "x"`, `Some("x")`, `or "x"`.
         let from = if value.is_quoted { return None } else { start };
         let quote = scan.forward(from, 40, |b| !b"\"'\n,;{".contains(&b));
         let lead = scan.text[from..quote].trim_end();
         let is_typed = lead.ends_with(" =") && !lead.contains(['(', ')']);
-        let is_wrapped = lead.ends_with(['(', '[']) && !lead.contains(['.', ' '])
+        let is_wrapped = lead.ends_with('(') && !lead.contains(['.', ' '])
+            || lead.ends_with("default=")
             || lead.ends_with("||")
             || lead.ends_with("??")
             || lead.ends_with(" or");
@@ -259,7 +288,7 @@ fn take(scan: &mut Scan, at: usize, holds: Holds, setting: Setting) -> Option<us
 }
 
 /// Takes a quoted value that is more than words, where the syntax is weak evidence.
-pub fn argument(scan: &mut Scan, at: usize, holds: Holds) -> Option<usize> {
+fn argument(scan: &mut Scan, at: usize, holds: Holds) -> Option<usize> {
     let value = Value::at(scan, at);
     let text = &scan.text[value.range.clone()];
     let is_name = text.contains('_') && shape::roughness(text) < 36;
@@ -268,9 +297,10 @@ pub fn argument(scan: &mut Scan, at: usize, holds: Holds) -> Option<usize> {
             is_password_like(text) && !is_name || shape::is_worded_password(text)
         }
         Holds::Authorization | Holds::Cookie => true,
-        _ => shape::is_random(text, 12),
+        _ => shape::is_random(text, 12) || looks(text) >= Some(Looks::Worded),
     };
-    (value.is_quoted && is_likely).then(|| take(scan, at, holds, Setting::Quoted))?
+    (value.is_quoted && (is_likely || is_noise(text)))
+        .then(|| take(scan, at, holds, Setting::Quoted))?
 }
 
 /// Handles a name and a value with only space between: flags, netrc, SQL, Dockerfiles.
@@ -282,7 +312,7 @@ fn spaced(scan: &mut Scan, name: Range<usize>, holds: Holds, at: usize) -> Optio
         // Help texts and sentences name flags too.
         let is_word = !value.is_quoted
             && !is_password_like(text)
-            && (!has_lower(text) || prose::is_ordinary(text) || at > name.end + 1);
+            && (!has_lower(text) || is_ordinary(text) || at > name.end + 1);
         return (!text.starts_with('-') && !is_word)
             .then(|| take(scan, at, holds, Setting::Literal))?;
     }
@@ -314,9 +344,11 @@ fn spaced(scan: &mut Scan, name: Range<usize>, holds: Holds, at: usize) -> Optio
             || listed("with encrypted login", last)
             || listed("user role", second_last)
             || lead.contains("mysqladmin "));
-    if is_netrc || is_sql || listed("env setx", last) && is_setting {
+    if is_netrc || is_sql || listed("env setx setenv", last) && is_setting {
         value.report(scan, holds, Setting::Literal)
-    } else if last.is_empty() && is_last || is_setting && (is_last || last == "set") {
+    } else if last.is_empty() && is_last && name_text != "passwd"
+        || is_setting && (is_last || last == "set")
+    {
         value.report(scan, holds, Setting::Loose)
     } else if value.is_quoted && scan.before(name.start) == b':' {
         // A keyword and its value, in Lisp.
@@ -327,15 +359,6 @@ fn spaced(scan: &mut Scan, name: Range<usize>, holds: Holds, at: usize) -> Optio
             .starts_with("string = ")
             .then(|| take(scan, at + 9, holds, Setting::Loose))?
     }
-}
-
-/// Finds the second of `auth=("user", "password")` or `BasicAuth("user", "password")`.
-fn user_and_password(scan: &mut Scan, name: &Range<usize>, open: usize) -> Option<usize> {
-    let name = &scan.lower[name.clone()];
-    ["auth", "credential", "credentials"]
-        .iter()
-        .any(|end| name.ends_with(end))
-        .then(|| pairs::later_argument(scan, open))?
 }
 
 /// Masks the opaque values of `a=1; b=2`.

@@ -193,18 +193,6 @@ fn piped(scan: &Scan, at: usize) -> Option<Value> {
     Some(Value::at(scan, echo + option))
 }
 
-/// Finds the token of `vault login X`.
-pub fn login_token(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
-    let token = operands(scan, keyword.end).next()?;
-    report_word(scan, token, Holds::Key, Setting::Loose)
-}
-
-/// Finds the password after the account, as in `net user NAME X`.
-pub fn last_operand(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
-    let last = operands(scan, keyword.end).skip(1).last()?;
-    report_word(scan, last, Holds::Password, Setting::Loose)
-}
-
 /// Finds the password in Oracle's `user/X@service`.
 pub fn oracle(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
     oracle_account(scan, operands(scan, keyword.end).next()?)

@@ -1,11 +1,13 @@
-//! Formats where position alone marks a secret: SQL grants, pgpass, Kubernetes secrets and seed phrases.
+//! Formats where position alone marks a secret: SQL grants, pgpass, password hashes, Kubernetes secrets and seed phrases.
 
 use std::ops::Range;
 
 use super::names::Holds;
 use super::value::{Setting, Value};
 use crate::redact::scan::Scan;
-use crate::redact::shape::{has_lower, is_password_like, is_placeholder, is_token_byte};
+use crate::redact::shape::{
+    has_lower, is_password_like, is_placeholder, is_random, is_token_byte, listed,
+};
 
 /// How far from its `kind` a Kubernetes secret's data may stand.
 const MANIFEST_REACH: usize = 8192;
@@ -84,6 +86,22 @@ pub fn kubernetes(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
         }
     }
     None
+}
+
+/// Finds the salt and the hash of `$6$salt$hash`, given a part of it. They let a password be guessed.
+pub fn password_hash(scan: &mut Scan, part: Range<usize>) -> Option<usize> {
+    const SCHEMES: &str = "1 2a 2b 2y 5 6 7 8 9 y gy apr1 argon2i argon2d argon2id scrypt pbkdf2 pbkdf2_sha256 \
+        pbkdf2-sha256 pbkdf2-sha512";
+    let belongs = |b: u8| is_token_byte(b) || b"$./+=,".contains(&b);
+    let start = scan.backward(part.start, 100, belongs);
+    let end = scan.forward(part.end, 200, belongs);
+    let word = scan.text[start..end].trim_end_matches(',');
+    let mut fields = word.split('$').take(3);
+    let scheme = fields.find(|field| listed(SCHEMES, field))?;
+    let rest = word.get(scan.range_of(scheme).end + 1 - start..)?;
+    let hash = rest.rsplit('$').next()?;
+    (is_random(hash, 20) && !is_placeholder(hash))
+        .then(|| scan.mask(scan.range_of(rest), "password-hash"))
 }
 
 /// Finds a wallet's twelve or more words after `MNEMONIC=`.

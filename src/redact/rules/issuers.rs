@@ -15,6 +15,7 @@ pub enum Body {
     Hex,
 }
 
+use crate::redact::shape::List;
 use Body::{Base64, Capitals, Dotted, Hex, Url};
 
 /// The mask's kind, the prefixes, the body, and its least length.
@@ -124,12 +125,14 @@ pub static ISSUERS: &[(&str, &str, Body, usize)] = &[
 ];
 
 /// Prefixes of ids, digests and public keys, which look like tokens and must survive.
-pub const HARMLESS_PREFIXES: &str = "acct agent app artifact asst batch blob branch build bundle cache call ch \
+pub static HARMLESS_PREFIXES: List = List::new(
+    "acct agent app artifact asst batch blob branch build bundle cache call ch \
     chatcmpl chunk cmpl commit container conv corr correlation cs cus data deploy diff digest doc dpl ev event \
     evt fc file ft ftjob gen hash id idx image img in index integrity item job lib log mcptoolu md \
     message msg msgbatch node obj order org part phc pi pk pm pod price prj prod proj prt pub public req \
     request resp rev rs run ses session seti sha si snap snapshot span srvtoolu step sub task team temp \
-    test thread tmp tool toolu tooluse tr trace turn tx txn user uuid vs worker ws";
+    test thread tmp tool toolu tooluse tr trace turn tx txn user uuid vs worker ws",
+);
 
 /// Addresses whose remaining path is the secret.
 pub static WEBHOOKS: &[(&str, &str)] = &[

@@ -1,15 +1,22 @@
 //! What counts as a secret, tier by tier.
 
 mod assignment;
+pub mod candidates;
 pub mod commands;
+pub mod cue;
 pub mod encoded;
 mod files;
+mod hinted;
 mod issuers;
 mod keys;
+pub mod looks;
 pub mod names;
+mod nearby;
 mod pairs;
+mod place;
 mod prose;
 pub mod spoken;
+mod tables;
 mod urls;
 pub mod value;
 pub mod vendor;
@@ -17,6 +24,7 @@ pub mod vendor;
 use std::ops::Range;
 
 use super::scan::Scan;
+use super::shape::listed;
 
 /// Looks around a keyword, reports what it finds, and may say where to go on.
 type Rule = fn(&mut Scan, Range<usize>) -> Option<usize>;
@@ -34,6 +42,8 @@ pub static KEYWORDS: &[(&str, Rule)] = &[
     ("key", key),
     ("://", urls::find),
     (":*:", files::pgpass),
+    ("pin", pin),
+    ("$1$", files::password_hash),
     ("1b[", encoded::colours),
     ("pass", assignment::find),
     ("secret", secret),
@@ -42,7 +52,7 @@ pub static KEYWORDS: &[(&str, Rule)] = &[
     ("cred", assignment::find),
     ("cookie", assignment::find),
     ("bearer", assignment::find),
-    ("sign", sign),
+    ("signature", assignment::find),
     ("sig=", assignment::find),
     ("sessionid", assignment::find),
     ("sessid", assignment::find),
@@ -53,15 +63,12 @@ pub static KEYWORDS: &[(&str, Rule)] = &[
     ("ndpw", assignment::find),
     ("private-lines:", keys::putty),
     ("@tcp(", urls::go_data_source),
-    ("login", login),
-    ("log in", login),
-    ("add_user", commands::last_operand),
+    ("apr1$", files::password_hash),
+    (" code", code),
+    ("code=", urls::code),
     (":thin:", oracle_address),
-    ("getconnection", login),
     ("sqlplus", commands::oracle),
     ("pdp ", oracle_pump),
-    ("net use", commands::last_operand),
-    ("mc alias", commands::last_operand),
     ("securestring", commands::secure_string),
     ("identified ", files::sql),
     (":543", files::pgpass),
@@ -82,21 +89,19 @@ fn secret(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
     assignment::find(scan, keyword)
 }
 
-fn login(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
-    match scan.byte(keyword.end) {
-        b'(' => pairs::later_argument(scan, keyword.end),
-        b' ' => spoken::sign_in(scan, keyword.end).or_else(|| commands::login_token(scan, keyword)),
-        _ => None,
-    }
+fn pin(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
+    let is_word =
+        !scan.byte(keyword.end).is_ascii_lowercase() || scan.ahead(keyword.end, 4) == "code";
+    is_word.then(|| assignment::find(scan, keyword))?
 }
 
-fn sign(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
-    match scan.byte(keyword.end) {
-        b'a' => assignment::find(scan, keyword),
-        b'(' => pairs::later_argument(scan, keyword.end),
-        b' ' if scan.ahead(keyword.end, 3) == " in" => spoken::sign_in(scan, keyword.end + 3),
-        _ => None,
-    }
+fn code(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
+    let start = scan.backward(keyword.start, 12, |b| b.is_ascii_alphabetic());
+    let is_secret = listed(
+        "access backup door recovery unlock",
+        &scan.text[start..keyword.start],
+    );
+    is_secret.then(|| prose::find(scan, keyword, names::Holds::Pin))?
 }
 
 fn oracle_address(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::prose::{self, bare};
+use super::cue::{Cue, Tie, bare, is_value};
+use super::names::Holds;
+use super::value::{Setting, Value, is_secret};
 use crate::redact::scan::{Scan, finder};
-use crate::redact::shape::{is_placeholder, listed};
+use crate::redact::shape::{self, is_placeholder, listed};
 
 /// What is said of a password, where the word's ending does not show it.
 const PREDICATES: &str = "absent again alone already always anyway before below above blank broken check \
@@ -33,8 +35,44 @@ fn is_plain_password(word: &str) -> bool {
             || parts >= 3 && word.split('-').all(|part| part.len() > 3))
 }
 
+/// Finds a password that only the sentence gives away.
+pub fn find(scan: &mut Scan, name: &Range<usize>, holds: Holds) -> Option<usize> {
+    match holds {
+        Holds::Password => quoted_phrase(scan, name.end)
+            .or_else(|| plain_word(scan, name))
+            .or_else(|| number(scan, name.end, 6)),
+        Holds::Pin => number(scan, name.end, 4),
+        _ => None,
+    }
+}
+
+/// Finds the digits of "my PIN 4071" or "the PIN for the card is 4071".
+fn number(scan: &mut Scan, name_end: usize, shortest: usize) -> Option<usize> {
+    let mut words = scan.text[name_end..scan.line_end(name_end)].split(' ');
+    let mut previous = words.next()?;
+    for (index, word) in words.take(8).enumerate() {
+        let value = bare(word);
+        if (shortest..=12).contains(&value.len()) && value.bytes().all(|b| b.is_ascii_digit()) {
+            let is_told = index == 0 || previous.ends_with(':') || listed("is was =", previous);
+            return is_told.then(|| scan.report_strict(scan.range_of(value), "password"));
+        }
+        previous = word;
+    }
+    None
+}
+
+/// Finds a password that only its quotes give away: `the password is "open sesame"`.
+fn quoted_phrase(scan: &mut Scan, name_end: usize) -> Option<usize> {
+    scan.ahead(name_end, 5).strip_prefix(" is ")?;
+    let value = Value::at(scan, name_end + 4);
+    let text = &scan.text[value.range.clone()];
+    let is_symbol = scan.before(value.range.start) == b'`' && shape::is_code(text);
+    (value.is_quoted && !is_symbol && is_secret(text, Holds::Password, Setting::Quoted))
+        .then(|| scan.report_strict(value.range, "password"))
+}
+
 /// Finds the end of "the password is bluebird" or "as root, password bluebird".
-pub fn plain_word(scan: &mut Scan, name: &Range<usize>) -> Option<usize> {
+fn plain_word(scan: &mut Scan, name: &Range<usize>) -> Option<usize> {
     let mut words = scan.text[name.end..scan.line_end(name.end)].split(' ');
     words.next().filter(|rest| rest.is_empty())?;
     let first = words.next()?;
@@ -70,33 +108,15 @@ pub fn plain_word(scan: &mut Scan, name: &Range<usize>) -> Option<usize> {
     is_told.then(|| scan.report_strict(scan.range_of(value), "password"))
 }
 
-/// Finds what follows the account in "log in with admin / X" or "authenticate with X".
-pub fn sign_in(scan: &mut Scan, verb_end: usize) -> Option<usize> {
-    let rest = scan.text[verb_end..scan.line_end(verb_end)].strip_prefix(' ')?;
-    let mut words = rest.split(' ');
-    words
-        .next()
-        .filter(|word| scan.strict && listed("with using as", word))?;
-    let first = bare(words.next()?);
-    let (value, kind) = match (words.next(), words.next()) {
-        (Some("/" | "and" | "with"), Some(second)) => (bare(second), "password"),
-        _ => first
-            .split_once([':', '/'])
-            .map_or((first, "token"), |(_, second)| (second, "password")),
-    };
-    prose::is_value(value, kind == "password", true)
-        .then(|| scan.report_strict(scan.range_of(value), kind))
-}
-
 /// Reads on from the word for a password in languages that are not written in ASCII.
 pub fn foreign(scan: &mut Scan, original: &[u8]) {
-    const NAMES: &str = "пароль Пароль 密码 密碼 パスワード 비밀번호 contraseña Contraseña";
+    const NAMES: &str = "пароль Пароль 密码 密碼 パスワード 비밀번호 contraseña Contraseña hasło Hasło lösenord Lösenord şifre Şifre";
     static FINDER: std::sync::LazyLock<aho_corasick::AhoCorasick> =
         std::sync::LazyLock::new(|| finder(NAMES.split(' ')));
     for name in FINDER.find_iter(original) {
         let words = scan.text[name.end()..scan.line_end(name.end())].split([' ', '\x7f']);
-        let mut words = words.map(bare).filter(|word| !word.is_empty()).take(2);
-        if let Some(value) = words.find(|word| prose::is_value(word, true, true)) {
+        let mut words = words.map(bare).filter(|word| !word.is_empty()).take(5);
+        if let Some(value) = words.find(|word| is_value(word, Cue::Password, Tie::Link)) {
             scan.report_strict(scan.range_of(value), "password");
         }
     }

@@ -6,7 +6,7 @@ use super::issuers::{KEYED_HOSTS, WEBHOOKS};
 use super::names::Holds;
 use super::value::{Setting, Value};
 use crate::redact::scan::Scan;
-use crate::redact::shape::{is_opaque, is_placeholder, is_random, is_token_byte, listed};
+use crate::redact::shape::{is_opaque, is_placeholder, is_random, is_token_byte};
 
 pub fn find(scan: &mut Scan, separator: Range<usize>) -> Option<usize> {
     let start = separator.end;
@@ -58,9 +58,17 @@ fn service_key(scan: &mut Scan, address: &str) -> Option<usize> {
         path.rsplit('/').next()?
     } else {
         let mut fields = query.split('&').filter_map(|field| field.split_once('='));
-        fields.find(|(name, _)| listed("code appid", name))?.1
+        fields
+            .find(|(name, _)| name.eq_ignore_ascii_case("appid"))?
+            .1
     };
     Value::at(scan, scan.range_of(key).start).report(scan, Holds::Key, Setting::Literal)
+}
+
+/// Finds an OAuth grant, or the key of an Azure function.
+pub fn code(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
+    let is_field = b"?&".contains(&scan.before(keyword.start));
+    is_field.then(|| Value::at(scan, keyword.end).report(scan, Holds::Key, Setting::Literal))?
 }
 
 fn webhook(scan: &mut Scan, start: usize, address: &str) -> Option<usize> {

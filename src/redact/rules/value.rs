@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
+use super::looks::{Looks, after_user, looks};
 use super::names::Holds;
+
 use super::vendor::is_harmless_id;
 use crate::redact::MASK_OPEN;
 use crate::redact::scan::{FOREIGN, Scan};
@@ -45,7 +47,7 @@ impl Value {
                 is_quoted: true,
             };
         }
-        let is_marked = b"bruf@".contains(&scan.byte(at)) && b"\"'".contains(&scan.byte(at + 1));
+        let is_marked = b"bruf@N".contains(&scan.byte(at)) && b"\"'".contains(&scan.byte(at + 1));
         let open = scan.forward(at + usize::from(is_marked), 7, |b| b == b'\\');
         let quote = scan.byte(open);
         if !b"\"'`".contains(&quote) {
@@ -152,27 +154,39 @@ fn bare_end(scan: &Scan, start: usize, limit: usize) -> usize {
 
 pub fn is_secret(value: &str, holds: Holds, setting: Setting) -> bool {
     let is_literal = matches!(setting, Setting::Quoted | Setting::Literal);
+    // A generator's output may hold spaces and brackets, as in WordPress's settings.
+    if setting == Setting::Quoted && is_noise(value) {
+        return true;
+    }
     let is_candidate = match holds {
         Holds::Password => is_password(value, setting),
+        Holds::Pin => {
+            (4..=12).contains(&value.len()) && value.bytes().all(|b| b.is_ascii_digit())
+                || looks(value) == Some(Looks::Decorated)
+        }
         Holds::Secret => {
             let is_phrase = is_literal
                 && value.len() >= 8
                 && !value.contains(' ')
                 && is_password(value, setting);
-            is_phrase || is_token(value, is_literal)
+            is_phrase || is_token(value, is_literal) || looks(value).is_some()
         }
-        Holds::Token | Holds::Authorization | Holds::Cookie => is_token(value, is_literal),
+        Holds::Token | Holds::Authorization | Holds::Cookie => {
+            is_token(value, is_literal) || looks(value) >= Some(Looks::Worded) && value.len() >= 10
+        }
         Holds::Account => {
             let account = value
                 .split_once(':')
                 .filter(|(user, _)| user.bytes().all(is_word_byte));
             is_token(value, is_literal)
+                || after_user(value).is_some()
                 || account.is_some_and(|(_, password)| {
                     is_literal
                         && !password.contains([':', '/'])
                         && is_password(password, Setting::Loose)
                 })
         }
+        Holds::Key | Holds::AnyKey if looks(value) == Some(Looks::Decorated) => true,
         Holds::Key => is_opaque(value, 16) && !is_harmless_id(value),
         Holds::AnyKey => {
             let is_hash = is_hex(value)
@@ -182,6 +196,7 @@ pub fn is_secret(value: &str, holds: Holds, setting: Setting) -> bool {
                 && !is_hash
                 && !is_harmless_id(value)
                 && !value.contains(':')
+                && (is_hex(value) || looks(value).is_some() || !value.contains('-'))
                 && value
                     .split(['-', '_', '/', '.'])
                     .filter(|part| part.len() > 2 && shape::roughness(part) < 20)
@@ -196,12 +211,28 @@ pub fn is_secret(value: &str, holds: Holds, setting: Setting) -> bool {
                 .bytes()
                 .all(|b| b.is_ascii_digit() || b".^~".contains(&b))
     };
+    // `Maple.river7` reads like a member, but no member is named so.
+    let is_chosen = || looks(value) >= Some(Looks::Worded);
+    let is_flags = value.starts_with("0x") && value.len() <= 18;
     is_candidate
+        && !is_flags
+        && (is_literal && matches!(holds, Holds::Password | Holds::Secret)
+            || !shape::is_field(value))
         && !is_constant()
         && !is_version()
         && !shape::is_placeholder(value)
         && !shape::is_location(value)
-        && (is_literal || !shape::is_code(value))
+        && (is_literal || !shape::is_code(value) || is_chosen())
+}
+
+pub fn is_noise(value: &str) -> bool {
+    let signs = value.bytes().filter(u8::is_ascii_punctuation).count();
+    value.len() >= 32
+        && signs * 5 >= value.len()
+        && shape::roughness(value) >= 55
+        && shape::is_mixed_case(value)
+        && !value.contains(MASK_OPEN)
+        && words(value).all(|word| word.len() < 7)
 }
 
 fn is_token(value: &str, is_literal: bool) -> bool {

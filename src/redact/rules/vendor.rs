@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use super::files;
 use super::issuers::{Body, HARMLESS_PREFIXES, ISSUERS};
 use crate::redact::scan::Scan;
 use crate::redact::shape::{
@@ -38,6 +39,11 @@ fn slot(text: &str) -> usize {
 
 /// Tries each word's start in a run, and returns the end of the last token.
 pub fn find(scan: &mut Scan, run: Range<usize>) -> usize {
+    if scan.before(run.start) == b'$'
+        && let Some(end) = files::password_hash(scan, run.clone())
+    {
+        return end;
+    }
     let (mut at, mut last) = (run.start, 0);
     while at + 14 <= run.end {
         let start = at + glued_escape(scan, at);
@@ -245,7 +251,7 @@ fn unknown(scan: &mut Scan, at: usize) -> Option<usize> {
 pub fn is_harmless_id(value: &str) -> bool {
     let label = value.split_once(['_', '-', ':']).map(|(label, _)| label);
     let label = label.map(|label| label.trim_end_matches(|c: char| c.is_ascii_digit()));
-    label.is_some_and(|label| listed(HARMLESS_PREFIXES, label))
+    label.is_some_and(|label| HARMLESS_PREFIXES.has(label))
         || ["AAAAB3Nza", "AAAAC3Nza", "AAAAE2Vj", "age1", "MIIB", "h1:"]
             .iter()
             .any(|start| value.starts_with(start))

@@ -34,7 +34,8 @@ const AROUND_TOKENS: &[&str] = &[
     "https://x.test/?q=§&a=1",
 ];
 
-const PASSWORDS: &str = "‹a15›7 ‹a6›#‹a5›!3 Tr0ub‹l6›4dor ‹l11›9 Winter‹d4›!‹w3› ‹h32› Maple.river‹d3›! #Violet‹d4›$ tiger_dragon‹d4› Tiger%summer‹d3›";
+const PASSWORDS: &str = "‹a15›7 ‹a6›#‹a5›!3 Tr0ub‹l6›4dor ‹l11›9 Winter‹d4›!‹w3› ‹h32› Maple.river‹d3›! #Violet‹d4›$ tiger_dragon‹d4› Tiger%summer‹d3›
+    otter_maple_‹d4› Velvet7‹d1›Falcon";
 const AROUND_PASSWORDS: &str = r#"DB_PASSWORD=§
 export SMTP_PASS='§'
 $env:DB_PASSWORD = "§"
@@ -100,7 +101,27 @@ variable "db_password" {⏎  type = string⏎  default = "§"⏎}
 form-data; name="password"⏎⏎§
 page.getByLabel('Password').fill('§')
 smtp.login("app", "§")
-getConnection(url, "app", "§")"#;
+getConnection(url, "app", "§")
+new PDO('mysql:host=db;dbname=shop', 'shop', '§');
+mysqli_connect("localhost", "root", "§", "blog");
+Credentials::new("app".to_owned(), "§".to_owned())
+pika.PlainCredentials(⏎    'app',⏎    '§',⏎)
+store.load(stream, "§".toCharArray());
+bcrypt.hash('§', 10)
+userEvent.type(passwordInput, '§')
+char pass[] = "§";
+xfreerdp /v:host /u:app /p:§
+signtool sign /f site.pfx /p § app.exe
+["redis-cli", "-a", "§", "ping"]
+rabbitmqctl change_password app §
+etcdctl --user root:§ get /config
+username admin privilege 15 secret 0 §
+snmp-server community § RO
+[mail.test]:587 relay@mail.test:§
+$ echo $DB_PASSWORD⏎§
+(Pdb) p password⏎'§'
+~ master_password = "old" -> "§"
+"adminPassword": {⏎  "value": "§"⏎}"#;
 
 const KEYS: &str = "‹a40› ‹h32› ‹u43› ‹b42›== ‹h8›-‹h4›-‹h4›-‹h4›-‹h12›";
 const AROUND_KEYS: &str = r#"MISTRAL_API_KEY=§
@@ -120,11 +141,23 @@ users:⏎- user:⏎    token: §
 AccountName=a;AccountKey=§;EndpointSuffix=x
 deploy --token=§
 HASH_SALT=§
+AZURE_STORAGE_KEY=‹b60›§
 <meta name="api-token" content="§">
 vault login §
 process.env.JWT_SECRET || '§'
 https://f.test/api/run?code=§
-https://mainnet.infura.io/v3/§"#;
+https://mainnet.infura.io/v3/§
+jwt.encode(payload, "§", algorithm="HS256")
+crypto.createHmac('sha256', '§')
+std::string apiKey{"§"};
+<meta-data android:name="API_KEY" android:value="§"/>
+https://maps.test/geo?q=Oslo&key=§
+dotnet nuget push app.nupkg -k §
+poetry config pypi-token.staging §
+echo § | wrangler secret put SIGNING
+api_keys:⏎  - §
+GET /callback?code=§&state=a
+secret_id = "§""#;
 
 const PROSE: &str = "The password is §.
 the staging password is `§`, do not share it
@@ -138,10 +171,19 @@ log in with admin / §
 my password's §
 the root pw is §
 пароль: §
-das Passwort ist §";
+das Passwort ist §
+the password we agreed on yesterday was §
+what's the password?⏎§
+user is kim and the pass is §
+I logged in with § and it worked
+login: kim@mail.test / §
+§ is the password for both accounts";
 const PROSE_KEYS: &str = "use token § for now
 My API key is §
-the client secret for staging is §.";
+the client secret for staging is §.
+Here's the token⏎⏎§
+sign the requests with §
+the key I got from the dashboard is §";
 
 const HARMLESS: &str = r#"commit ‹h40›
 Fixed the token refresh in ‹h7›.
@@ -177,6 +219,7 @@ password_min_length: 12
 PWD=/home/dev/app
 private_key_path = "/etc/app/tls/server.key"
 API_KEY=<your-api-key>
+SECRET_KEY=<generate one>
 OPENAI_API_KEY=sk-xxxxxxxxxxxxxxxxxxxxxxxx
 password: "********"
 The password is hashed with argon2id before it is stored.
@@ -193,7 +236,28 @@ INSERT INTO users (name, password) VALUES ('build-2024a', ?)
 salt = os.urandom(16); SALT_ROUNDS=12
 mnemonic = "vaddps"
 gh pr create --body "Fixes-2024a"
-connect(password=new_pass2)"#;
+connect(password=new_pass2)
+DEBUG table.LayoutToken: size_account=‹d5› server=x
+worker=token trace=‹h12› token=key trace=‹h12›
+mysqli_connect($host, $user, $pass, "shop_2024");
+createUser("kim1987", password)
+os.path.join(self.root, 'project12')
+assertEquals("‹h64›", sha256(password))
+SecretKeyFactory.getInstance("PBKDF2WithHmacSHA256")
+"NextToken": "‹b60›"
+the token fix is ‹h40›
+the password for user kim1985 was reset
+the key ‹h8›-‹h4›-‹h4›-‹h4›-‹h12› is missing from the map
+Cache restored from key: Linux-node-‹h64›
+gpg --recv-keys ‹h40›
+docker build -t ‹h40› .
+docker compose -p shop2024 up
+mysql -u root -p shop_2024
+chown root:docker2024 /run/app
+msbuild /p:Configuration=Release /p:Platform=x64
+npm install jquery@3 && grep -e 'Error#404' app.log
+pin the action to ‹h40›, and LED_PIN = 1024
+const USER_DONT_EXPIRE_PASSWORD: u32 = 0x00000200;"#;
 
 pub struct Generator(pub Rng);
 
@@ -231,7 +295,7 @@ impl Generator {
 
     /// Puts one of the values, whole, in each of the places.
     fn placed(&mut self, places: &str, values: &str) -> Vec<Sample> {
-        let values: Vec<_> = values.split(' ').collect();
+        let values: Vec<_> = values.split_whitespace().collect();
         let place = |place: &str| {
             let template = self.0.choice(&values).unwrap();
             let value = self.fill(template).text;

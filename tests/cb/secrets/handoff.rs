@@ -137,3 +137,34 @@ fn a_value_from_an_excluded_file_is_masked_earlier_too_and_the_file_is_not_store
     assert!(!spoken.leaks_into(&handoff) && !unspoken.leaks_into(&handoff));
     assert!(!unspoken.leaks_into(&String::from_utf8_lossy(&stored_bytes(&sandbox.data_dir()))));
 }
+
+#[test]
+fn a_secret_that_a_command_printed_is_withheld_and_followed() {
+    let mut generator = Generator(Rng::with_seed(2));
+    let [password, token, commit, id] =
+        ["Maple‹d6›", "‹h32›", "‹h40›", "‹a20›"].map(|template| generator.fill(template).text);
+    let sandbox = Sandbox::new();
+    Claude::new(&sandbox, "printed")
+        .user("Why is the request refused?")
+        .shell(
+            "kubectl get secret db -o jsonpath='{.data.password}' | base64 -d",
+            0,
+            &password,
+        )
+        .shell("cd api && echo $API_TOKEN", 0, &format!("{token}\n"))
+        .shell("git log -1 --format=%H -- token", 0, &commit)
+        .shell(
+            "curl -H \"Authorization: Bearer $API_TOKEN\" x.test | jq -r .id",
+            0,
+            &id,
+        )
+        .say(&format!("I saw {password}, {token}, {commit} and {id}."));
+    let handoff = sandbox.handoff(&[]);
+    assert_has(
+        &handoff,
+        &[&format!(
+            "I saw [REDACTED:password], [REDACTED:password], {commit} and {id}."
+        )],
+    );
+    assert!(!handoff.contains(&password) && !handoff.contains(&token));
+}

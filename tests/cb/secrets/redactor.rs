@@ -57,6 +57,36 @@ fn only_the_value_is_masked() {
             format!("sshpass -p {key} ssh -p 2222 a"),
             "sshpass -p [REDACTED:password] ssh -p 2222 a",
         ),
+        (
+            format!("app:$6${}${}:19700:0:::", random(12, 16), random(13, 86)),
+            "app:$6$[REDACTED:password-hash]:19700:0:::",
+        ),
+        (
+            format!("| $2b$12${} |", random(14, 53)),
+            "| $2b$[REDACTED:password-hash] |",
+        ),
+        (
+            format!(
+                "define('AUTH_KEY', '{}');",
+                (20..32)
+                    .map(|seed| random(seed, 4))
+                    .collect::<Vec<_>>()
+                    .join("|; ")
+            ),
+            "define('AUTH_KEY', '[REDACTED:token]');",
+        ),
+        (
+            "My PIN is 4071, on port 8080.".into(),
+            "My PIN is [REDACTED:password], on port 8080.",
+        ),
+        (
+            format!("connect('db', 'kim', '{key}', 'shop')"),
+            "connect('db', 'kim', '[REDACTED:secret]', 'shop')",
+        ),
+        (
+            format!("try Maple{}! then", 2024),
+            "try [REDACTED:password] then",
+        ),
     ];
     for (text, expected) in cases {
         assert_eq!(at(Level::Strict, &text), expected);
@@ -181,7 +211,7 @@ fn each_closing_marker_takes_only_its_own_lines() {
 fn any_text_is_accepted_and_a_second_redaction_changes_nothing() {
     let (body, long) = (random(9, 24), random(10, 70));
     let mut pieces: Vec<_> = "password·token·key·Cookie·auth·=·:·: · · ·\n·\"·'·\\·\\n·(·)·,·|·é·\x1b·[·%·%3D·://·@·/·.·-·--·ghp_·eyJ·curl -u·mysql -p·zip ·\
-        -----BEGIN PRIVATE KEY-----·-----END PRIVATE KEY-----·kind: Secret·data:·:5432:· is ·Bearer ·<·>·value·b·r·IDENTIFIED BY ·@tcp(·htpasswd -b ·login·) VALUES (·&quot;·\\u001b[·密码·sqlplus ·cGFzc3dvcmQ9"
+        -----BEGIN PRIVATE KEY-----·-----END PRIVATE KEY-----·kind: Secret·data:·:5432:· is ·Bearer ·<·>·value·b·r·IDENTIFIED BY ·@tcp(·htpasswd -b ·login·) VALUES (·&quot;·\\u001b[·密码·sqlplus ·Maple77·admin·-p ·$6$·pin ·[·cGFzc3dvcmQ9"
         .split('·').collect();
     pieces.extend([&*body, &*long]);
     let mut random = fastrand::Rng::with_seed(1);

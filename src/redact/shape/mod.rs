@@ -1,5 +1,9 @@
 //! Judges a value by its looks: random, made of words, a placeholder, or code.
 
+mod words;
+
+pub use self::words::{List, last_word, listed, mentions, words};
+
 /// For each letter, those that commonly follow it in English words and in identifiers.
 const FOLLOWERS: [&str; 26] = [
     "bcdfgiklmnprstuvwxy",
@@ -119,6 +123,7 @@ pub fn is_opaque(value: &str, shortest: usize) -> bool {
     is_random(value, shortest)
         && value.bytes().all(is_allowed)
         && !value.contains("::")
+        && !is_field(value)
         && !is_location(value)
 }
 
@@ -143,16 +148,21 @@ pub fn is_password_like(value: &str) -> bool {
 
 /// Tells whether a value is words and a number, as people choose: `maple_river7`, not `new_pass2`.
 pub fn is_worded_password(value: &str) -> bool {
-    const TECHNICAL: &str = "password passwd pass pwd secret token key hash input value field user data \
-        arg param var str string text bytes buf new old test config env sha utf base auth form";
+    static TECHNICAL: List = List::new(
+        "password passwd pass pwd secret token key hash input value field user data \
+        arg param var str string text bytes buf new old test config env sha utf base auth form",
+    );
     let stem = value.trim_end_matches(|c: char| c.is_ascii_digit());
     stem.len() < value.len()
         && stem.len() >= 7
-        && stem.split(['_', '-']).all(|word| {
-            word.len() >= 3
-                && word.bytes().all(|b| b.is_ascii_alphabetic())
-                && !listed(TECHNICAL, word)
-        })
+        && stem
+            .trim_end_matches(['_', '-'])
+            .split(['_', '-'])
+            .all(|word| {
+                word.len() >= 3
+                    && word.bytes().all(|b| b.is_ascii_alphabetic())
+                    && !TECHNICAL.has(word)
+            })
 }
 
 /// Tells whether a value is a word with a number and a symbol, placed as no language would.
@@ -165,45 +175,19 @@ fn is_decorated(value: &str) -> bool {
         && !inner.contains(['(', '[', '{', '<', '_'])
 }
 
-/// Tells whether `list`, of lower-case words between spaces, holds `word` in any letter case.
-pub fn listed(list: &str, word: &str) -> bool {
-    let (list, word) = (list.as_bytes(), word.as_bytes());
-    let Some(first) = word.first() else {
-        return false;
-    };
-    memchr::memchr_iter(first.to_ascii_lowercase(), list).any(|at| {
-        let end = at + word.len();
-        (at == 0 || list[at - 1] == b' ')
-            && list.get(end).is_none_or(|&b| b == b' ')
-            && list
-                .get(at..end)
-                .is_some_and(|entry| entry.eq_ignore_ascii_case(word))
-    })
-}
-
-/// Splits an identifier at punctuation, digits and humps.
-pub fn words(name: &str) -> impl Iterator<Item = &str> {
-    let mut rest = name;
-    std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
-        let capitals = rest.bytes().take_while(u8::is_ascii_uppercase).count();
-        let small = rest[capitals..]
-            .bytes()
-            .take_while(u8::is_ascii_lowercase)
-            .count();
-        let word;
-        (word, rest) = rest.split_at(match (capitals, small) {
-            (2.., 1..) => capitals - 1,
-            _ => capitals + small,
-        });
-        Some(word).filter(|word| !word.is_empty())
-    })
+/// Tells whether a value is a log's next field, as in `token: size=17922`.
+pub fn is_field(value: &str) -> bool {
+    let field = value.trim_end_matches('=').split_once('=');
+    let is_name = |b: u8| b.is_ascii_lowercase() || b"_.-".contains(&b);
+    field.is_some_and(|(name, _)| name.len() > 1 && name.bytes().all(is_name))
 }
 
 /// Tells whether a value is a path, a URL or a file's name.
 pub fn is_location(value: &str) -> bool {
-    const EXTENSIONS: &str = "c cfg com conf cpp crt css dev env go gz h html ini io java jks js \
-        json jsx key lock log md net org p12 pem php png pub py rb rs sh sql toml ts tsx txt xml yaml yml";
+    static EXTENSIONS: List = List::new(
+        "c cfg com conf cpp crt css dev env go gz h html ini io java jks js \
+        json jsx key lock log md net org p12 pem php png pub py rb rs sh sql toml ts tsx txt xml yaml yml",
+    );
     let is_folder = |part: &str| part.len() >= 3 && !has_digit(part) && roughness(part) < 30;
     let folders = value
         .split(['/', '\\'])
@@ -218,15 +202,19 @@ pub fn is_location(value: &str) -> bool {
         || value.contains('/') && folders >= 2 && roughness(value) < 55
         || value
             .rsplit_once('.')
-            .is_some_and(|(_, end)| !has_upper(end) && listed(EXTENSIONS, end))
+            .is_some_and(|(_, end)| !has_upper(end) && EXTENSIONS.has(end))
 }
 
 /// Tells whether a value only stands for a secret: a variable, a template, a hint or a mask.
 pub fn is_placeholder(value: &str) -> bool {
-    const HINTS: &str = "your yours here example placeholder redacted dummy fake sample changeme \
-        change replace replaceme insert todo tbd fixme masked hidden filtered removed omitted xxx";
-    const EMPTY: &str = "null nil none true false undefined yes no on off empty unset n/a \
-        required optional string str password passwd pass pwd secret token key aws4-hmac-sha256";
+    static HINTS: List = List::new(
+        "your yours here example placeholder redacted dummy fake sample changeme \
+        change replace replaceme insert todo tbd fixme masked hidden filtered removed omitted xxx",
+    );
+    static EMPTY: List = List::new(
+        "null nil none true false undefined yes no on off empty unset n/a \
+        required optional string str password passwd pass pwd secret token key aws4-hmac-sha256",
+    );
     let encloses = |open: &str, close: &str| value.starts_with(open) && value.ends_with(close);
     let is_variable = value.strip_prefix('$').is_some_and(|name| {
         let length = name.bytes().take_while(|&b| is_word_byte(b)).count();
@@ -236,7 +224,7 @@ pub fn is_placeholder(value: &str) -> bool {
     let filler = |c: char| "xX*.#_-0?: \x7f".contains(c);
     if value.trim_matches(filler).is_empty()
         || is_variable
-        || listed(EMPTY, value)
+        || EMPTY.has(value)
         || [super::MASK_OPEN, "xxxxx", "XXXXX", "****"]
             .iter()
             .any(|part| value.contains(part))
@@ -266,12 +254,21 @@ pub fn is_placeholder(value: &str) -> bool {
     let braced = value
         .strip_prefix('{')
         .and_then(|rest| rest.strip_suffix('}'));
-    if is_scrambled(value) || braced.is_some_and(is_decorated) {
+    if is_scrambled(value)
+        || braced.is_some_and(|inner| {
+            is_decorated(inner)
+                || is_hex(inner) && inner.len() >= 16 && !inner.contains('-')
+                || is_worded_password(inner)
+        })
+    {
         return false;
     }
     is_template
+        || value
+            .strip_prefix('<')
+            .is_some_and(|word| word.bytes().all(|b| b.is_ascii_lowercase()))
         || value.ends_with("...") && value.len() < 16
-        || words(value).any(|word| listed(HINTS, word))
+        || HINTS.is_in(value)
 }
 
 /// Tells whether an unquoted value is an expression, such as `os.environ["X"]` or `&args.token`.
