@@ -38,14 +38,23 @@ pub fn map_if_many<'a, T: Sync, R: Send>(
             .collect();
         let mut results = drain();
         for other in others {
-            results.extend(
-                other
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            );
+            results.extend(or_resume_panic(other.join()));
         }
         results
     });
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Does the first job on another thread, while this one does the second.
+pub fn join<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+    thread::scope(|scope| {
+        let (first, second) = (scope.spawn(first), second());
+        (or_resume_panic(first.join()), second)
+    })
+}
+
+/// Takes a thread's result, and carries its panic on in this thread.
+pub fn or_resume_panic<T>(joined: thread::Result<T>) -> T {
+    joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

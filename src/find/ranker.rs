@@ -10,7 +10,7 @@ use super::sessions::{self, Sessions};
 use super::{Citation, Hit, Kind, MOST_HITS, Request};
 use crate::docs::{Content, Doc, texts};
 use crate::error::Result;
-use crate::history::{History, NOTES, Session, view};
+use crate::history::{History, NOTES, Progress, view};
 use crate::redact::Redactor;
 use crate::safe;
 use crate::search::excerpt::{self, excerpt};
@@ -182,7 +182,7 @@ impl<'a> Ranker<'a> {
 
     fn event_hit(
         &self,
-        session: &Session,
+        session: &Progress,
         ranked: Ranked,
         asked: &Asked<'_>,
         shown: &mut Shown,
@@ -193,10 +193,13 @@ impl<'a> Ranker<'a> {
             && matches!(self.request.source, super::Source::Any)
             && events.len()
                 >= HITS_PER_SESSION.max(self.request.limit.div_ceil(self.session_count()));
-        if is_crowded || self.history.by_key(session.key)?.is_none() {
+        if is_crowded {
             return Ok(Verdict::SkipFile);
         }
-        let (log, number) = (self.history.log(session)?, u64::from(item) + 1);
+        let Some(whole) = self.history.by_key(session.key)? else {
+            return Ok(Verdict::SkipFile);
+        };
+        let (log, number) = (self.history.log(&whole)?, u64::from(item) + 1);
         if events.contains(&item) || !log.is_live(number) {
             return Ok(Verdict::Skip);
         }

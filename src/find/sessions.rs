@@ -8,7 +8,7 @@ use super::events::EventText;
 use super::{Request, Source, Status, locked};
 use crate::context::Context;
 use crate::error::Result;
-use crate::history::{History, NOTES, Scope, Session};
+use crate::history::{History, NOTES, Progress, Scope};
 use crate::parallel;
 use crate::search::index::{Catalog, Coverage, Document, Index, Pace, Place, Writer};
 
@@ -23,7 +23,7 @@ const SESSIONS_PER_READER: usize = 4;
 
 /// The sessions that a request covers, newest first, and the parts of the index that hold them.
 pub struct Sessions {
-    pub list: Vec<Session>,
+    pub list: Vec<Progress>,
     pub coverage: Coverage,
     pending: usize,
 }
@@ -35,8 +35,19 @@ impl Sessions {
         settings: u64,
         request: &Request<'_>,
     ) -> Result<Option<Self>> {
-        history.refresh()?;
-        history.warn_of_problems(request.scope)?;
+        let index = match index {
+            Some(index) => index,
+            None => index.insert(Index::new(history.context().data_dir()?, INDEX)),
+        };
+        let (opened, listed) = parallel::join(
+            || index.open(),
+            || {
+                history.refresh()?;
+                history.warn_of_problems(request.scope)?;
+                history.progress(request.scope)
+            },
+        );
+        opened?;
         let Request {
             kinds,
             source,
@@ -44,7 +55,7 @@ impl Sessions {
             pace,
             ..
         } = *request;
-        let mut list = history.sessions(scope, None)?;
+        let mut list = listed?;
         list.retain(|session| {
             let is_wanted = if session.agent == NOTES {
                 kinds.notes
@@ -56,7 +67,12 @@ impl Sessions {
         if list.is_empty() {
             return Ok(None);
         }
-        catch_up(history, &mut list, pace)?;
+        if list.iter().any(|session| session.is_behind) {
+            catch_up(history, &mut list, pace)?;
+            // Another process may have indexed them meanwhile.
+            index.refresh()?;
+        }
+        list.sort_unstable_by(|a, b| (b.updated_at, &a.id).cmp(&(a.updated_at, &b.id)));
 
         let documents: Vec<Document> = list.iter().map(|s| document(s, settings)).collect();
         let catalog = Catalog {
@@ -67,11 +83,6 @@ impl Sessions {
                 && matches!(source, Source::Any),
             erases_old_versions: true,
         };
-        let index = match index {
-            Some(index) => index,
-            None => index.insert(Index::new(history.context().data_dir()?, INDEX)),
-        };
-        index.refresh()?;
         let coverage = index.update(catalog, "Indexing sessions", pace, |number, writer| {
             feed(history, &list[number], writer, pace)
         })?;
@@ -102,7 +113,7 @@ impl Sessions {
     }
 }
 
-pub fn label(session: &Session) -> String {
+pub fn label(session: &Progress) -> String {
     format!("{} session {}", session.agent, session.id)
 }
 
@@ -111,7 +122,7 @@ pub fn purge(context: &Context, session_id: &str) -> Result<()> {
     Index::new(context.data_dir()?, INDEX).purge(xxh3_64(session_id.as_bytes()))
 }
 
-fn document(session: &Session, settings: u64) -> Document {
+fn document(session: &Progress, settings: u64) -> Document {
     // A secret that is learnt later may also stand in the events that are indexed already.
     let state = [session.key, session.secret_count.into()].map(i64::to_le_bytes);
     Document {
@@ -122,18 +133,17 @@ fn document(session: &Session, settings: u64) -> Document {
 }
 
 /// Reads what the agents have added into the log.
-fn catch_up(history: &History<'_>, list: &mut [Session], pace: &dyn Pace) -> Result<()> {
-    let behind: Vec<&mut Session> = list.iter_mut().filter(|s| s.is_behind).collect();
+fn catch_up(history: &History<'_>, list: &mut [Progress], pace: &dyn Pace) -> Result<()> {
+    let behind: Vec<&mut Progress> = list.iter_mut().filter(|s| s.is_behind).collect();
     let total = behind.len();
     let behind = Mutex::new((0..).zip(behind).take_while(|_| !pace.should_stop()));
     let read_on = |history: &History<'_>| {
         for (done, session) in std::iter::from_fn(|| locked(&behind).next()) {
             pace.advance("Reading sessions", done, total as u64);
-            match history.read(session) {
-                Ok(log) => *session = log.session().clone(),
-                Err(error) => history
+            if let Err(error) = read(history, session) {
+                history
                     .context()
-                    .warn(format!("skipped session {}: {error}", session.id)),
+                    .warn(format!("skipped session {}: {error}", session.id));
             }
         }
     };
@@ -148,7 +158,17 @@ fn catch_up(history: &History<'_>, list: &mut [Session], pace: &dyn Pace) -> Res
             parallel::map(&forks, |fork| read_on(&locked(fork)));
         }
     }
-    list.sort_by(|a, b| (b.updated_at, &a.id).cmp(&(a.updated_at, &b.id)));
+
+    Ok(())
+}
+
+fn read(history: &History<'_>, progress: &mut Progress) -> Result<()> {
+    if let Some(session) = history.by_key(progress.key)? {
+        let log = history.read(&session)?;
+        let now = log.session();
+        (progress.event_count, progress.secret_count) = (now.event_count, now.secret_count);
+        progress.is_behind = now.is_behind;
+    }
     Ok(())
 }
 
@@ -157,15 +177,15 @@ fn catch_up(history: &History<'_>, list: &mut [Session], pace: &dyn Pace) -> Res
 /// Retracted events go in too, and are left out of the hits, so a rewind changes no old part.
 fn feed(
     history: &History<'_>,
-    session: &Session,
+    session: &Progress,
     writer: &mut Writer<'_>,
     pace: &dyn Pace,
 ) -> Result<u32> {
     let mut item = writer.first_item();
-    if history.by_key(session.key)?.is_none() {
+    let Some(session) = history.by_key(session.key)? else {
         return Ok(item);
-    }
-    let log = history.log(session)?;
+    };
+    let log = history.log(&session)?;
     for event in log.events(u64::from(item) + 1) {
         match event.and_then(|event| EventText::of(history.context(), &log, &event)) {
             Ok(text) => {

@@ -32,7 +32,7 @@ use crate::error::{Error, Result};
 use crate::event::Payload;
 use crate::history::{History, NOTES, Session, Thread};
 use crate::redact::{self, Redacted, Redactor};
-use crate::{notes, repos, safe};
+use crate::{notes, parallel, repos, safe};
 
 const NOTES_LIMIT: usize = 30;
 
@@ -65,23 +65,19 @@ impl Handoff {
     pub fn build(history: &History<'_>, session: &Session, request: Request<'_>) -> Result<Self> {
         let context = history.context();
         let place = Place::of(context, session);
-        let (read, repository) = std::thread::scope(|scope| {
-            let repository = scope.spawn(|| Repository::read(context, &place.project));
-            let read = history.read(session).and_then(|log| {
-                let known = request
-                    .resumed
-                    .map(|thread| Known::by(&log, &thread.agent, &thread.native_id))
-                    .transpose()?;
-                let digest = Digest::of(&log, known.as_ref())?;
-                Ok((digest.with_unanswered_calls(history, log.session())?, log))
-            });
-            (
-                read,
-                repository
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            )
-        });
+        let (repository, read) = parallel::join(
+            || Repository::read(context, &place.project),
+            || {
+                history.read(session).and_then(|log| {
+                    let known = request
+                        .resumed
+                        .map(|thread| Known::by(&log, &thread.agent, &thread.native_id))
+                        .transpose()?;
+                    let digest = Digest::of(&log, known.as_ref())?;
+                    Ok((digest.with_unanswered_calls(history, log.session())?, log))
+                })
+            },
+        );
         let ((digest, log), repository) = (read?, repository?);
         let session = log.session();
         let unreadable = history.warn_of_gaps(session)?;

@@ -19,7 +19,7 @@ use std::sync::Arc;
 pub use self::catalog::Scope;
 pub use self::log::{Appender, Draft, Log};
 pub use self::record::{Bookmark, Gaps};
-pub use self::session::{Ending, Session, Status, Thread};
+pub use self::session::{Ending, Progress, Session, Status, Thread};
 use crate::agents::{self, Reader, Source};
 use crate::context::Context;
 use crate::error::Result;

@@ -89,6 +89,35 @@ impl Session {
     }
 }
 
+/// What tells how far a session has come. Loading thousands of these is quick.
+#[derive(Debug, Clone)]
+pub struct Progress {
+    pub key: i64,
+    pub id: String,
+    pub agent: String,
+    pub updated_at: Timestamp,
+    pub event_count: u64,
+    pub is_behind: bool,
+    pub secret_count: u32,
+}
+
+impl Progress {
+    pub(super) const COLUMNS: &str =
+        "key, id, agent, updated_at, event_count, is_behind, secret_count";
+
+    pub(super) fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
+        Ok(Self {
+            key: row.get(0)?,
+            id: row.get(1)?,
+            agent: row.get(2)?,
+            updated_at: from_millis(row.get(3)?),
+            event_count: row.get::<_, i64>(4)?.cast_unsigned(),
+            is_behind: row.get(5)?,
+            secret_count: row.get(6)?,
+        })
+    }
+}
+
 pub(super) fn from_millis(millis: i64) -> Timestamp {
     Timestamp::from_millisecond(millis).unwrap_or_default()
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Params, params};
 
 use super::session::from_millis;
-use super::{History, NOTES, Session, Status, Thread, title_of};
+use super::{History, NOTES, Progress, Session, Status, Thread, title_of};
 use crate::error::{Error, Result};
 use crate::notes;
 
@@ -49,6 +49,17 @@ impl History<'_> {
             &first,
             params![project, agent, i64::try_from(limit).unwrap_or(i64::MAX)],
         )
+    }
+
+    /// Lists how far each session has come, in no order.
+    pub fn progress(&self, scope: Scope) -> Result<Vec<Progress>> {
+        let query = format!(
+            "SELECT {} FROM sessions WHERE {IN_SCOPE}",
+            Progress::COLUMNS
+        );
+        let mut select = self.store.prepare_cached(&query)?;
+        let rows = select.query_map([self.project_in(scope)], Progress::from_row)?;
+        Ok(rows.collect::<Result<_, _>>()?)
     }
 
     /// Lists this project's sessions in the order in which one would be continued.

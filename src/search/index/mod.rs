@@ -198,6 +198,16 @@ impl Index {
         Ok(before.len() != self.segments.len() || !self.segments.iter().all(is_known))
     }
 
+    /// Like [`Index::refresh`], and also does what the first query would have to.
+    pub fn open(&mut self) -> Result<()> {
+        self.refresh()?;
+        for (segment, _) in &self.segments {
+            // The query that needs it reports what is wrong with it.
+            let _ = segment.reader();
+        }
+        Ok(())
+    }
+
     fn entries(&self) -> Result<Vec<DirEntry>> {
         match fs::if_exists(std::fs::read_dir(&self.folder)).or_cannot("read", &self.folder)? {
             Some(entries) => Ok(entries.flatten().collect()),

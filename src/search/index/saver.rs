@@ -6,6 +6,7 @@ use std::thread::{self, JoinHandle};
 use super::builder::Builder;
 use super::{Segment, failed};
 use crate::error::Result;
+use crate::parallel;
 
 pub struct Saver {
     folder: PathBuf,
@@ -43,9 +44,7 @@ impl Saver {
 
     fn wait(&mut self) -> Result<()> {
         if let Some(saving) = self.saving.take() {
-            let segment = saving
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            let segment = parallel::or_resume_panic(saving.join());
             self.saved.push(segment.map_err(failed)?);
         }
         Ok(())

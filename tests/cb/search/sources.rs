@@ -158,7 +158,8 @@ fn the_index_of_a_deleted_checkout_goes_when_the_next_is_made() {
     let search_in = |name: &str| {
         let folder = sandbox.new_repo(name);
         sandbox.write(folder.join("a.md"), "quokka");
-        sandbox.ok(&["search", "quokka", "--project", folder.to_str().unwrap()]);
+        let project = folder.to_str().unwrap();
+        sandbox.ok(&["search", "quokka", "--in=docs", "--project", project]);
         folder
     };
     let indexes = || sandbox.data_dir().join("index").read_dir().unwrap().count();
