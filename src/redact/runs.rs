@@ -36,7 +36,8 @@ pub fn next(text: &[u8], mut at: usize) -> Option<Range<usize>> {
             .iter()
             .fold(members, |bits, shift| bits & bits >> shift);
         if starts == 0 {
-            at += BLOCK - members.leading_ones() as usize;
+            // A fixed step lets the processor start on the next block early.
+            at += BLOCK - SHORTEST + 1;
             continue;
         }
         let offset = starts.trailing_zeros();

@@ -12,6 +12,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use super::follow::{Fingerprint, Followed, is_distinctive};
 use super::rules::{KEYWORDS, candidates, commands, encoded, spoken, vendor};
 use super::runs;
+use crate::bits::{self, BLOCK};
 
 pub const PRIVATE_KEY: &str = "private-key";
 /// Stands in the views for each byte beyond ASCII.
@@ -154,10 +155,16 @@ impl<'t, 'a> Scan<'t, 'a> {
     }
 
     fn flags(&mut self) {
-        for dash in memchr::memchr_iter(b'-', self.original) {
-            let name = dash + 1 + usize::from(self.byte(dash + 1) == b'-');
-            if self.before(dash) == b' ' && self.byte(name).is_ascii_alphabetic() {
-                commands::flag(self, dash);
+        for start in (0..self.text.len()).step_by(BLOCK - 1) {
+            let block = &self.original[start..];
+            let mut dashes = bits::of(block, |b| b == b'-') & bits::of(block, |b| b == b' ') << 1;
+            while dashes != 0 {
+                let dash = start + dashes.trailing_zeros() as usize;
+                dashes &= dashes - 1;
+                let name = dash + 1 + usize::from(self.byte(dash + 1) == b'-');
+                if self.byte(name).is_ascii_alphabetic() {
+                    commands::flag(self, dash);
+                }
             }
         }
     }

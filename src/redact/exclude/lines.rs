@@ -45,14 +45,13 @@ impl Exclusions {
     /// Tells cheaply whether a text could name an excluded path.
     pub(super) fn may_name(&self, text: &str) -> bool {
         let lower = text.to_ascii_lowercase();
-        let data_name = self
-            .data_dir
-            .as_ref()
-            .and_then(|data| data.rsplit('/').next());
         !self.relative.is_empty()
             || !self.absolute.is_empty()
             || HINTS.is_match(&lower)
-            || data_name.is_some_and(|name| has(&lower, name))
+            || self
+                .data_name
+                .as_ref()
+                .is_some_and(|name| name.find(lower.as_bytes()).is_some())
     }
 
     pub(super) fn screen_lines(

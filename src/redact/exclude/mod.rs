@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use globset::{Glob, GlobSet};
+use memchr::memmem::Finder;
 
 use crate::error::{Error, Result};
 
@@ -43,6 +44,8 @@ pub struct Exclusions {
     worktree: String,
     home: Option<String>,
     data_dir: Option<String>,
+    /// Finds the data folder's last name.
+    data_name: Option<Finder<'static>>,
     /// The user's patterns, for the part of a path below the worktree and for the whole.
     relative: GlobSet,
     absolute: GlobSet,
@@ -66,7 +69,8 @@ impl Exclusions {
         globs: &[String],
     ) -> Result<Self> {
         let normal = |path: &Path| join("", &path.to_string_lossy());
-        let home = home.map(normal);
+        let (home, data_dir) = (home.map(normal), data_dir.map(normal));
+        let data_name = data_dir.as_ref().and_then(|data| data.rsplit('/').next());
         let (mut relative, mut absolute) = (Vec::new(), Vec::new());
         for glob in globs {
             let glob = glob.trim().replace('\\', "/").to_lowercase();
@@ -84,7 +88,8 @@ impl Exclusions {
         Ok(Self {
             worktree: normal(worktree),
             home,
-            data_dir: data_dir.map(normal),
+            data_name: data_name.map(|name| Finder::new(name).into_owned()),
+            data_dir,
             relative: compile(&relative)?,
             absolute: compile(&absolute)?,
             root: worktree.to_owned(),

@@ -64,6 +64,11 @@ fn is_account(name: &str) -> bool {
 }
 
 pub fn judge(scan: &mut Scan, word: &str) -> Option<usize> {
+    // Most such words are short hashes.
+    let is_plain = |b: u8| b.is_ascii_digit() | (b.wrapping_sub(b'a') < 6);
+    if word.len() < 16 && word.bytes().all(is_plain) {
+        return None;
+    }
     let start = scan.range_of(word).start;
     let (value, looks) = quoted_around(scan, start).or_else(|| value_in(word))?;
     let range = scan.range_of(value);
@@ -95,10 +100,9 @@ fn quoted_around<'t>(scan: &Scan<'t, '_>, at: usize) -> Option<(&'t str, Looks)>
 
 /// Takes the value out of `name=X`, `user:X`, `user/X` or `-pX`.
 fn value_in(word: &str) -> Option<(&str, Looks)> {
-    let word = word
-        .trim_end_matches(['.', ':'])
-        .trim_start_matches("**")
-        .trim_end_matches("**");
+    let word = word.trim_end_matches(['.', ':']);
+    let word = word.strip_prefix("**").unwrap_or(word);
+    let word = word.strip_suffix("**").unwrap_or(word);
     let start = word
         .trim_end_matches('=')
         .bytes()
@@ -107,9 +111,12 @@ fn value_in(word: &str) -> Option<(&str, Looks)> {
     if value.len() < SHORTEST || value.starts_with("//") {
         return None;
     }
-    let after_user = value.split_once('/').filter(|(user, rest)| {
-        user.len() > 1 && !shape::has_upper(user) && !rest.contains('/') && rest.len() < 32
-    });
+    let slash = value.bytes().position(|b| b == b'/');
+    let after_user = slash
+        .map(|at| (&value[..at], &value[at + 1..]))
+        .filter(|(user, rest)| {
+            user.len() > 1 && !shape::has_upper(user) && !rest.contains('/') && rest.len() < 32
+        });
     let value = after_user.map_or(value, |(_, rest)| rest);
     let value = value.strip_prefix("-p").unwrap_or(value);
     Some((value, looks(value).filter(|_| !word.starts_with("arn:"))?))

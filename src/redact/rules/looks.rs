@@ -231,9 +231,14 @@ fn is_random(word: &str) -> bool {
             (false, true) | (true, false) => 52,
             (false, false) => 62,
         };
-        let in_names: usize = words(word).filter(|word| is_name(word)).map(str::len).sum();
+        let in_names = || {
+            words(word)
+                .filter(|word| is_name(word))
+                .map(str::len)
+                .sum::<usize>()
+        };
         return roughness(word) >= needed
-            && in_names * 3 < word.len()
+            && in_names() * 3 < word.len()
             && (longest >= 12 || !parts().any(|part| is_wordlike(&part)) && longest >= 4);
     }
     // In one letter case, only the turns between letters and digits tell it from an abbreviation.

@@ -3,7 +3,6 @@
 
 use std::ops::Range;
 
-use super::candidates::next_mark;
 use super::cue::{Cue, Tie, bare, is_ordinary, is_value, names_hash, names_other};
 use super::looks::{Looks, SHORTEST, after_user, looks, may_be_value};
 use crate::redact::MASK_OPEN;
@@ -22,11 +21,6 @@ const WORDS_BEHIND: usize = 10;
 
 /// Masks the values around a cue, and returns the end of the last one that follows it.
 pub fn find(scan: &mut Scan, name: Range<usize>, cue: Cue) -> Option<usize> {
-    // Keys and tokens are spoken of all the time, mostly with no such word in reach.
-    let reach = name.start.saturating_sub(120)..scan.text.len().min(name.end + 160);
-    if cue != Cue::Password {
-        next_mark(&scan.text.as_bytes()[reach])?;
-    }
     let mut around = Around { scan, name, cue };
     around.behind();
     around.ahead().or_else(|| around.below())

@@ -66,8 +66,9 @@ impl<'t> Site<'t> {
         // One of cb's own masks is no hint, and what led to it is used up.
         let lead = &scan.text[start..word.start];
         let after_mask = lead
-            .rsplit_once(MASK_OPEN)
-            .and_then(|(_, rest)| rest.split_once(']'));
+            .contains(']')
+            .then(|| lead.rsplit_once(MASK_OPEN)?.1.split_once(']'))
+            .flatten();
         Some(Self {
             place,
             lead: after_mask.map_or(lead, |(_, rest)| rest),

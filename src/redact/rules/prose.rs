@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::cue::Cue;
 use super::names::Holds;
-use super::{nearby, spoken, tables};
+use super::{candidates, nearby, spoken, tables};
 use crate::redact::scan::Scan;
 use crate::redact::shape::is_word_byte;
 
@@ -30,9 +30,6 @@ pub fn find(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize> 
         }
         tables::column(scan, &name, holds);
     }
-    if is_in_call(scan, name.start) {
-        return None;
-    }
     // The noun, and not the verb.
     let is_noun = || {
         let mut leads = ["the ", "my ", "new ", "old ", "db ", "and ", ", ", "/"].iter();
@@ -47,7 +44,12 @@ pub fn find(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize> 
         _ if holds == Holds::Account => return None,
         _ => Cue::of(holds),
     };
-    nearby::find(scan, name, cue)
+    // Keys and tokens are spoken of all the time, mostly with no likely value in reach.
+    let reach = &scan.text.as_bytes()[..scan.text.len().min(name.end + 160)];
+    if cue != Cue::Password {
+        candidates::next(reach, name.start.saturating_sub(120))?;
+    }
+    (!is_in_call(scan, name.start)).then(|| nearby::find(scan, name, cue))?
 }
 
 /// Tells whether a place is among a call's arguments, and not inside a string there.
