@@ -1,5 +1,6 @@
 //! The one way out: masks secrets, follows their values, and keeps excluded paths in.
 
+mod classes;
 mod clean;
 mod confidential;
 mod exclude;

@@ -9,10 +9,10 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
+use super::classes::{Ahead, Classes};
 use super::follow::{Fingerprint, Followed, is_distinctive};
 use super::rules::{KEYWORDS, candidates, commands, encoded, spoken, vendor};
 use super::runs;
-use crate::bits::{self, BLOCK};
 
 pub const PRIVATE_KEY: &str = "private-key";
 /// Stands in the views for each byte beyond ASCII.
@@ -71,6 +71,7 @@ pub struct Scan<'t, 'a> {
     original: &'t [u8],
     pub text: &'t str,
     pub lower: &'t str,
+    pub classes: Classes,
     /// Whether the encoded and prose tiers apply.
     pub strict: bool,
     /// How far the text has been read without its colour codes.
@@ -98,6 +99,7 @@ fn scan_layer<'a>(
         original,
         text: &text,
         lower: &text.to_ascii_lowercase(),
+        classes: Classes::of(original),
         strict,
         colours_read: 0,
         followed,
@@ -128,7 +130,7 @@ pub fn ascii_view(bytes: &[u8]) -> Cow<'_, str> {
 impl<'t, 'a> Scan<'t, 'a> {
     fn runs(&mut self) {
         let mut at = 0;
-        while let Some(Range { start, end }) = runs::next(self.original, at) {
+        while let Some(Range { start, end }) = runs::next(&self.classes, at..self.text.len()) {
             let is_wide = |b: u8| runs::belongs(b) || b"./=~".contains(&b);
             let wide =
                 self.backward(start, start - at, is_wide)..self.forward(end, usize::MAX, is_wide);
@@ -155,16 +157,14 @@ impl<'t, 'a> Scan<'t, 'a> {
     }
 
     fn flags(&mut self) {
-        for start in (0..self.text.len()).step_by(BLOCK - 1) {
-            let block = &self.original[start..];
-            let mut dashes = bits::of(block, |b| b == b'-') & bits::of(block, |b| b == b' ') << 1;
-            while dashes != 0 {
-                let dash = start + dashes.trailing_zeros() as usize;
-                dashes &= dashes - 1;
-                let name = dash + 1 + usize::from(self.byte(dash + 1) == b'-');
-                if self.byte(name).is_ascii_alphabetic() {
-                    commands::flag(self, dash);
-                }
+        let before_dash =
+            |ahead: Ahead<'_>| (ahead.of(|it| it.space) & ahead.of(|it| it.dash) >> 1) as u64;
+        let mut dash = 0;
+        while let Some(space) = self.classes.find(dash..self.text.len(), before_dash) {
+            dash = space + 1;
+            let name = dash + 1 + usize::from(self.byte(dash + 1) == b'-');
+            if self.byte(name).is_ascii_alphabetic() {
+                commands::flag(self, dash);
             }
         }
     }

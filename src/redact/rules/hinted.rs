@@ -64,9 +64,11 @@ fn is_account(name: &str) -> bool {
 }
 
 pub fn judge(scan: &mut Scan, word: &str) -> Option<usize> {
-    // Most such words are short hashes.
+    // Most such words are short hashes, bare or after `name=`.
     let is_plain = |b: u8| b.is_ascii_digit() | (b.wrapping_sub(b'a') < 6);
-    if word.len() < 16 && word.bytes().all(is_plain) {
+    let named = word.trim_start_matches(|c: char| c.is_ascii_lowercase());
+    let last = named.strip_prefix('=').unwrap_or(word);
+    if last.len() < 16 && last.bytes().all(is_plain) {
         return None;
     }
     let start = scan.range_of(word).start;

@@ -45,9 +45,9 @@ pub fn find(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize> 
         _ => Cue::of(holds),
     };
     // Keys and tokens are spoken of all the time, mostly with no likely value in reach.
-    let reach = &scan.text.as_bytes()[..scan.text.len().min(name.end + 160)];
+    let reach = name.start.saturating_sub(120)..scan.text.len().min(name.end + 160);
     if cue != Cue::Password {
-        candidates::next(reach, name.start.saturating_sub(120))?;
+        candidates::next(scan, reach)?;
     }
     (!is_in_call(scan, name.start)).then(|| nearby::find(scan, name, cue))?
 }
