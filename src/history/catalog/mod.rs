@@ -228,10 +228,13 @@ impl History<'_> {
         Ok(())
     }
 
-    /// Starts an empty session in the current folder.
+    /// Starts an empty session in the current folder, unless another process has just made it.
     pub fn create(&self, id: &str, agent: &str, created_at: Timestamp) -> Result<Session> {
         let (project, cwd) = (&self.context.project, self.context.env.cwd());
         self.store.write(|database| {
+            if let Some(session) = self.with_id(id)? {
+                return Ok(session);
+            }
             let key = new_session(database, id, agent, created_at)?;
             let place = format!(
                 "UPDATE sessions SET project = ?, worktree = ?, cwd = ? WHERE key = ? RETURNING {}",

@@ -61,6 +61,8 @@ fn none_fails_or_stalls_and_every_write_is_there_once() {
     for id in ["native", "exported"] {
         assert_eq!(rig.texts(id), messages(id));
     }
+    let listed = rig.json("sessions --all --agent claude").to_string();
+    assert_eq!(listed.matches(r#""id":"exported"#).count(), 1, "{listed}");
     for written in [rig.texts("marked"), rig.notes(), rig.repos()] {
         for word in &words {
             assert_eq!(count(&written, word), 1, "{word} in {written:?}");
