@@ -94,7 +94,7 @@ pub fn omissions(material: &Material<'_>, packed: &Packed<'_>, unreadable: u64) 
     }
     if let count @ 1.. = digest.excluded + material.repository.excluded {
         phrases.push(safe!(
-            "{} of excluded paths, for good",
+            "{} of excluded paths or stored secrets, for good",
             view::counted(count, "use", "uses")
         ));
     }

@@ -161,7 +161,7 @@ pub struct Digest {
     pub unanswered: Vec<String>,
     /// The time of the last thing that an agent or the user did.
     pub last_activity: Timestamp,
-    /// The number of events that touched an excluded path.
+    /// The number of events that touched an excluded path, or printed a stored secret.
     pub excluded: usize,
 }
 
