@@ -18,10 +18,16 @@ pub fn of(bytes: &[u8], is_set: impl Fn(u8) -> bool) -> u64 {
     for (flag, &byte) in flags.iter_mut().zip(block) {
         *flag = if is_set(byte) { u8::MAX } else { 0 };
     }
-    let lanes = flags.as_chunks().0.iter().rev();
-    lanes.fold(0, |bits, lane| {
-        bits << 16 | u64::from(u8x16::from_array(*lane).to_bitmask())
-    })
+    gather(std::array::from_fn(|at| {
+        u8x16::from_array(flags.as_chunks().0[at])
+    }))
+}
+
+/// Returns the highest bit of each byte.
+#[inline]
+pub fn gather(lanes: [u8x16; 4]) -> u64 {
+    let masks = lanes.iter().rev().map(|lane| u64::from(lane.to_bitmask()));
+    masks.fold(0, |bits, mask| bits << 16 | mask)
 }
 
 /// Like `is_ascii_alphanumeric`, without a branch.

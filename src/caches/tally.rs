@@ -2,13 +2,19 @@
 //!
 //! Every request does this for every document, so it has few branches that cannot be foreseen.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
+use wide::u8x16;
 
 use crate::bits::{self, BLOCK};
 
 /// A word of up to this many bytes is told by its [`head`] alone.
 const SHORT: usize = 7;
 const SLOT_BITS: u32 = 10;
+/// With more openings than this, comparing them all costs more than it saves.
+const MOST_OPENINGS: usize = 48;
+const SPACES: &[u8] = b" \t\n\x0b\x0c\r";
 /// The only character beyond ASCII whose lower case is ASCII.
 const KELVIN_SIGN: char = '\u{212a}';
 
@@ -27,6 +33,8 @@ impl Tally {
 pub struct Terms<'a> {
     repeats: HashMap<&'a str, usize>,
     are_ascii: bool,
+    /// The terms' distinct openings, each in every lane. They rule out most words.
+    openings: Vec<u8x16>,
     slots: Box<[Slot; 1 << SLOT_BITS]>,
 }
 
@@ -49,13 +57,22 @@ fn slot_of(head: u64) -> usize {
     (head.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - SLOT_BITS)) as usize
 }
 
+/// Reduces the first two bytes of a word, or its only one and the space after it, to one.
+fn opening(first: u8, second: u8) -> u8 {
+    first.wrapping_add(second.wrapping_mul(9))
+}
+
 impl<'a> Terms<'a> {
     pub fn new(terms: &'a [String]) -> Self {
         let mut repeats: HashMap<&str, usize> = HashMap::default();
         let mut slots = Box::new([Slot::default(); 1 << SLOT_BITS]);
+        let mut openings = BTreeSet::new();
         for term in terms {
             *repeats.entry(term).or_default() += 1;
-            let start = std::array::from_fn(|at| *term.as_bytes().get(at).unwrap_or(&0));
+            let start: [u8; SHORT + 1] =
+                std::array::from_fn(|at| *term.as_bytes().get(at).unwrap_or(&0));
+            let seconds = term.as_bytes().get(1..2).unwrap_or(SPACES).iter();
+            openings.extend(seconds.map(|&second| opening(start[0], second)));
             let head = head(start, term.len());
             let slot = &mut slots[slot_of(head)];
             slot.is_unsure |= term.len() > SHORT || slot.repeats > 0 && slot.head != head;
@@ -64,6 +81,7 @@ impl<'a> Terms<'a> {
         Self {
             are_ascii: terms.iter().all(|term| term.is_ascii()),
             repeats,
+            openings: openings.into_iter().map(u8x16::splat).collect(),
             slots,
         }
     }
@@ -88,6 +106,7 @@ impl<'a> Terms<'a> {
         let last = (spaces & foreign.wrapping_sub(1) & !foreign).checked_ilog2()?;
         let mut starts = !spaces & (spaces << 1 | 1) & ((1 << last) - 1);
         tally.words += starts.count_ones() as usize;
+        starts &= self.openings_in(block);
         while starts != 0 {
             let place = starts.trailing_zeros() as usize;
             let length = (spaces >> place).trailing_zeros() as usize;
@@ -100,6 +119,22 @@ impl<'a> Terms<'a> {
             starts &= starts - 1;
         }
         Some(last as usize + 1)
+    }
+
+    /// Sets a bit for each place where a term may start.
+    fn openings_in(&self, block: &[u8; BLOCK + SHORT]) -> u64 {
+        if self.openings.len() > MOST_OPENINGS {
+            return u64::MAX;
+        }
+        let own: [u8; BLOCK] = std::array::from_fn(|at| opening(block[at], block[at + 1]));
+        let own: [u8x16; 4] = std::array::from_fn(|at| u8x16::from_array(own.as_chunks().0[at]));
+        let found = self
+            .openings
+            .iter()
+            .fold([u8x16::splat(0); 4], |found, &opening| {
+                std::array::from_fn(|at| found[at] | own[at].simd_eq(opening))
+            });
+        bits::gather(found)
     }
 
     /// Takes all up to the next ASCII space, in which other kinds of space may part several words.
