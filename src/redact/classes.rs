@@ -64,25 +64,24 @@ impl Classes {
         None
     }
 
-    /// Returns the first place from `at` on that is not in a class.
+    /// Returns where the stretch of a class ends that a range starts with, at most the range's end.
     #[inline]
-    pub fn end_of(&self, at: usize, class: impl Fn(&Block) -> u64) -> usize {
-        let end = (self.0.len() - 1) * BLOCK;
-        self.find(at..end, |ahead| !class(&ahead.0[0]))
-            .unwrap_or(end)
+    pub fn end_of(&self, range: Range<usize>, class: impl Fn(&Block) -> u64) -> usize {
+        let end = range.end;
+        self.find(range, |ahead| !class(&ahead.0[0])).unwrap_or(end)
     }
 
-    /// Returns where the stretch of a class starts that ends at `at`.
+    /// Returns where the stretch of a class starts that a range ends with, at least the range's start.
     #[inline]
-    pub fn start_of(&self, at: usize, class: impl Fn(&Block) -> u64) -> usize {
-        let mut before = !(u64::MAX << (at % BLOCK));
-        for (number, block) in self.0[..=at / BLOCK].iter().enumerate().rev() {
-            if let Some(other) = (!class(block) & before).checked_ilog2() {
-                return number * BLOCK + other as usize + 1;
+    pub fn start_of(&self, range: Range<usize>, class: impl Fn(&Block) -> u64) -> usize {
+        let mut before = !(u64::MAX << (range.end % BLOCK));
+        for number in (range.start / BLOCK..=range.end / BLOCK).rev() {
+            if let Some(other) = (!class(&self.0[number]) & before).checked_ilog2() {
+                return range.start.max(number * BLOCK + other as usize + 1);
             }
             before = u64::MAX;
         }
-        0
+        range.start
     }
 
     #[inline]
@@ -120,8 +119,13 @@ mod tests {
             let digits = |block: &Block| block.digit;
             let first = |range| classes.find(range, |ahead| ahead.of(digits) as u64);
             assert_eq!((first(0..text.len()), first(0..start)), (Some(start), None));
-            assert_eq!(classes.end_of(start, digits), text.len());
-            assert_eq!(classes.start_of(text.len(), digits), start);
+            assert_eq!(classes.end_of(start..text.len(), digits), text.len());
+            assert_eq!(classes.start_of(0..text.len(), digits), start);
+            // Looking past the range would make a long word cost its length for each keyword in it.
+            let inner = start + 3..start + 100;
+            let ends =
+                classes.start_of(inner.clone(), digits)..classes.end_of(inner.clone(), digits);
+            assert_eq!(ends, inner);
             assert_eq!(classes.count(start / 2..start + 70, digits), 70);
         }
     }

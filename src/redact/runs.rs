@@ -27,7 +27,7 @@ pub fn next(classes: &Classes, mut within: Range<usize>) -> Option<Range<usize>>
     };
     loop {
         let start = classes.find(within.clone(), starts)?;
-        within.start = classes.end_of(start, |block| block.run);
+        within.start = classes.end_of(start..within.end, |block| block.run);
         if !is_identifier(classes, start..within.start.min(start + JUDGED)) {
             return Some(start..within.start);
         }

@@ -31,7 +31,7 @@ pub fn split(command: &str, output: &str) -> Option<Screened> {
     let mut screened = Screened::default();
     for line in output.split_inclusive('\n') {
         let value = bare(line.trim());
-        if may_hold(line) && is_value(value, cue, Tie::Sentence) {
+        if may_hold(line.trim_end()) && is_value(value, cue, Tie::Link) {
             screened.kept.push_str(NOTICE);
             screened.withheld.extend(["PASSWORD=", value, "\n"]);
         } else {

@@ -25,9 +25,8 @@ pub fn next(scan: &Scan, mut within: Range<usize>) -> Option<Range<usize>> {
         let mark = scan.classes.find(within.clone(), marks)?;
         let start = scan
             .classes
-            .start_of(mark, |block| block.word)
-            .max(within.start);
-        within.start = scan.classes.end_of(mark, |block| block.word);
+            .start_of(within.start..mark, |block| block.word);
+        within.start = scan.classes.end_of(mark..within.end, |block| block.word);
         if within.start - start >= SHORTEST {
             return Some(start..within.start);
         }

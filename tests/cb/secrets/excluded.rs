@@ -89,6 +89,14 @@ fn an_excluded_file_is_withheld_whichever_tool_printed_it() {
 }
 
 #[test]
+fn a_printed_password_of_small_letters_is_withheld_and_a_plain_answer_is_not() {
+    let command = "echo $SMTP_PASSWORD";
+    let random: String = "zqvkwhjxtrlpbmdn".chars().rev().collect();
+    assert!(kept(command, &format!("{random}\n")).starts_with("[withheld: "));
+    assert_eq!(kept(command, "undefined\n"), "undefined\n");
+}
+
+#[test]
 fn using_an_excluded_path_keeps_the_output() {
     let commands = [
         "source .env && pytest",
