@@ -39,7 +39,7 @@ pub enum Role {
 
 impl Role {
     /// A form only repeats words that are counted already.
-    pub(super) fn adds_length(self) -> bool {
+    pub fn adds_length(self) -> bool {
         self != Self::Form
     }
 }

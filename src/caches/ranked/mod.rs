@@ -132,7 +132,9 @@ fn why(query: &Query, postings: &[Postings], section: u32, length: u16) -> Why {
     };
     for (term, Postings { occurrences, .. }) in query.terms.iter().zip(postings) {
         if let Ok(place) = occurrences.binary_search_by_key(&section, |found| found.chunk) {
-            why.term_matches += occurrences[place].count as usize;
+            if term.role.adds_length() {
+                why.term_matches += occurrences[place].count as usize;
+            }
             if !why.query_terms.contains(&term.typed) {
                 why.query_terms.push(term.typed.clone());
             }

@@ -134,3 +134,12 @@ fn the_last_of_a_budget_is_not_spent_on_a_much_weaker_scrap() {
     assert_eq!(ids(&select("70")), ["a.md#top"]);
     assert_eq!(ids(&select("10")), ["c.md#top"]);
 }
+
+#[test]
+fn a_section_has_no_more_matches_than_terms() {
+    let sandbox = Sandbox::new();
+    let cache = built(&sandbox, "ranked", &[("x.md", "foo-bar")]);
+    let answer = resolve(&sandbox, &cache, "foo-bar x.md", "100").json();
+    let why = &answer["documents"][0]["why"];
+    assert_eq!([&why["term_matches"], &why["total_words"]], [6, 6]);
+}
