@@ -1,11 +1,12 @@
 //! The files that the session changed and read, and the changes that it took back.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
+use super::effects::{self, Effect};
 use super::{At, LIST_LIMIT, Latest};
 use crate::event::{Event, FileChange, Payload};
 use crate::history::CB;
-use crate::shell;
 
 const EDITS_LIMIT: usize = 12;
 const READS_LIMIT: usize = 200;
@@ -21,12 +22,14 @@ pub struct Edited {
     /// The sum of the edits' effects before each of the latest edits, with that edit's number.
     states: Vec<(u32, u64)>,
     sum: u32,
+    /// The first edit that git had not been given when it was made, unless it was taken back.
+    unsaved: Option<At>,
 }
 
 /// Edits that were taken back.
 #[derive(Debug)]
 pub struct Undone {
-    pub path: String,
+    pub paths: Vec<String>,
     /// The first of the edits.
     pub since: u64,
 }
@@ -38,10 +41,12 @@ pub struct Files {
     /// The latest edits that have a text.
     pub edits: Latest<Event>,
     read: BTreeMap<String, At>,
+    /// When git was last given edits.
+    saved: At,
 }
 
 impl Files {
-    pub(super) fn take(&mut self, at: At, event: &Event) {
+    pub(super) fn take(&mut self, at: At, event: &Event, worktree: &Path) {
         match &event.payload {
             Payload::File {
                 change: FileChange::Read,
@@ -70,13 +75,18 @@ impl Files {
             }
             Payload::Command {
                 command,
+                cwd,
                 exit_code: Some(0) | None,
                 ..
-            } if ["rm ", "checkout ", "restore "]
-                .iter()
-                .any(|verb| command.contains(verb)) =>
-            {
-                self.take_command(at, command)
+            } => {
+                // An earlier agent may have worked in another worktree, most likely at its top.
+                let cwd = cwd.as_deref().map(Path::new);
+                let top = cwd.filter(|cwd| !cwd.starts_with(worktree));
+                let top = top.unwrap_or(worktree);
+                let is_edited = |path: &Path| self.edited.contains_key(&*path.to_string_lossy());
+                for effect in effects::of(command, cwd.unwrap_or(top), top, is_edited) {
+                    self.take_effect(at, effect);
+                }
             }
             _ => {}
         }
@@ -89,6 +99,7 @@ impl Files {
             change,
             states: Vec::new(),
             sum: 0,
+            unsaved: None,
         };
         let file = self.edited.entry(path.to_owned()).or_insert_with(fresh);
         let mut undone_since = (change == FileChange::Deleted
@@ -103,6 +114,7 @@ impl Files {
                 file.states.remove(0);
             }
         }
+        file.unsaved = (file.unsaved.filter(|unsaved| *unsaved > self.saved)).or(Some(at));
         file.first = file.first.min(at);
         if at > file.last && (change != FileChange::Modified || file.change == FileChange::Deleted)
         {
@@ -110,52 +122,78 @@ impl Files {
         }
         file.last = file.last.max(at);
         if let Some(since) = undone_since {
+            file.unsaved.take_if(|unsaved| unsaved.number >= since);
             self.undo(at, path, since);
         }
     }
 
     fn undo(&mut self, at: At, path: &str, since: u64) {
-        let path = path.into();
-        self.undone.offer(at, Undone { path, since }, LIST_LIMIT);
-    }
-
-    /// Notices `rm`, `git checkout` and `git restore` of a file that the session edited.
-    fn take_command(&mut self, at: At, line: &str) {
-        for command in shell::split(line) {
-            let words: Vec<&str> = command
-                .arguments()
-                .iter()
-                .map(|word| word.trim_start_matches("./"))
-                .collect();
-            match (command.program(), &words[..]) {
-                (_, words) if words.contains(&"--staged") || words.contains(&"--cached") => {}
-                ("rm", paths) | ("git", ["rm", paths @ ..]) => {
-                    paths.iter().for_each(|path| self.remove(at, path))
-                }
-                ("git", ["checkout" | "restore", paths @ ..]) => {
-                    paths.iter().for_each(|path| self.restore(at, path))
-                }
-                _ => {}
+        let path = path.to_owned();
+        match self.undone.values.get_mut(&at) {
+            Some(undone) => {
+                undone.paths.push(path);
+                undone.since = undone.since.min(since);
+            }
+            None => {
+                let paths = vec![path];
+                self.undone.offer(at, Undone { paths, since }, LIST_LIMIT)
             }
         }
     }
 
-    fn remove(&mut self, at: At, path: &str) {
-        if self.edited.contains_key(path) {
-            self.change(at, path, FileChange::Deleted, 0);
+    fn take_effect(&mut self, at: At, effect: Effect) {
+        match effect {
+            Effect::Save => self.saved = at,
+            Effect::Remove(paths) => {
+                for path in self.edited_among(&paths) {
+                    if self.edited[&path].change != FileChange::Deleted {
+                        self.change(at, &path, FileChange::Deleted, 0);
+                    }
+                }
+            }
+            Effect::Restore {
+                paths,
+                is_from_afar,
+            } => {
+                for path in self.edited_among(&paths) {
+                    self.restore(at, &path, is_from_afar);
+                }
+            }
         }
     }
 
-    fn restore(&mut self, at: At, path: &str) {
-        if let Some(file) = self.edited.get_mut(path) {
-            let first = file.states.drain(..).next();
-            let since = first.map_or(file.first.number, |(_, number)| number);
-            file.last = file.last.max(at);
-            if file.change == FileChange::Deleted {
-                file.change = FileChange::Modified;
-            }
-            self.undo(at, path, since);
+    /// Returns the edited files that are one of `paths`, or lie in one.
+    fn edited_among(&self, paths: &[PathBuf]) -> Vec<String> {
+        let edited_in = |path: &PathBuf| {
+            let start = path.to_string_lossy().into_owned();
+            let later = self.edited.range(start.clone()..).map(|(name, _)| name);
+            later
+                .take_while(|name| name.starts_with(&start))
+                .map(Path::new)
+                .filter(|name| name.starts_with(path) && name.is_absolute() == path.is_absolute())
+                .map(|name| name.to_string_lossy().into_owned())
+                .collect::<Vec<_>>()
+        };
+        paths.iter().flat_map(edited_in).collect()
+    }
+
+    fn restore(&mut self, at: At, path: &str, is_from_afar: bool) {
+        let Some(file) = self.edited.get_mut(path) else {
+            return;
+        };
+        let since = match file.unsaved.take() {
+            _ if is_from_afar => file.first,
+            // git leaves alone a file that it has never been given.
+            _ if file.change == FileChange::Created && file.first > self.saved => return,
+            Some(unsaved) if unsaved > self.saved => unsaved,
+            _ => return,
+        };
+        file.states.clear();
+        file.last = file.last.max(at);
+        if file.change == FileChange::Deleted {
+            file.change = FileChange::Modified;
         }
+        self.undo(at, path, since.number);
     }
 
     /// Returns the files that were only read, newest first.

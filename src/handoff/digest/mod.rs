@@ -2,12 +2,14 @@
 //!
 //! Everything here is still raw. The sections redact it as they word it.
 
+mod effects;
 mod evidence;
 mod files;
 mod statements;
 mod work;
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
 use jiff::Timestamp;
 
@@ -204,7 +206,7 @@ impl Digest {
                 number: event.number,
                 is_new: !known.is_some_and(|known| known.covers(&event)),
             };
-            digest.take(at, event, thread);
+            digest.take(at, event, thread, log.worktree());
         }
         for (path, file) in &digest.files.edited {
             if file.change == FileChange::Deleted {
@@ -248,7 +250,7 @@ impl Digest {
             && self.statements.recorded.last().is_none()
     }
 
-    fn take(&mut self, at: At, event: Event, thread: &mut Thread) {
+    fn take(&mut self, at: At, event: Event, thread: &mut Thread, worktree: &Path) {
         let is_main = !event.origin.is_subagent;
         if event.origin.agent != CB {
             self.last_activity = self.last_activity.max(event.time);
@@ -266,7 +268,7 @@ impl Digest {
             return self.evidence.take_place(&event);
         }
         self.evidence.take(at, &event);
-        self.files.take(at, &event);
+        self.files.take(at, &event, worktree);
         match event.payload {
             // A subagent's prompts are its parent's words, but a refusal or an answer is the user's.
             Payload::User {

@@ -13,6 +13,7 @@ use crate::redact::Redacted;
 use crate::safe;
 
 const UNDONE_LIMIT: usize = 10;
+const UNDONE_FILES_LIMIT: usize = 5;
 
 pub(super) fn items(material: &Material<'_>) -> Vec<Item> {
     let digest = material.digest;
@@ -21,10 +22,15 @@ pub(super) fn items(material: &Material<'_>) -> Vec<Item> {
         items.extend(quoted(material, kind));
     }
     for (index, (at, undone)) in digest.files.undone.news().take(UNDONE_LIMIT).enumerate() {
+        let named = undone.paths.iter().take(UNDONE_FILES_LIMIT);
+        let mut files = Redacted::join(named.map(|path| code(&material.mask(path))), ", ");
+        if let more @ 1.. = undone.paths.len().saturating_sub(UNDONE_FILES_LIMIT) {
+            files.push(safe!(" and {} more", more));
+        }
         let line = safe!(
             "#{} took back what was done to {} from #{} on.",
             at.number,
-            code(&material.mask(&undone.path)),
+            files,
             undone.since
         );
         items.push(statement(

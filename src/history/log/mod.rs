@@ -87,6 +87,11 @@ impl<'a> Log<'a> {
         &self.session
     }
 
+    /// Returns the session's worktree or, if it has none, the current one.
+    pub fn worktree(&self) -> &Path {
+        (self.session.worktree.as_deref()).unwrap_or(&self.context.project.worktree)
+    }
+
     /// Returns the redactor that follows this session's secrets.
     pub fn redactor(&self) -> &Redactor {
         &self.redactor
@@ -163,11 +168,7 @@ impl<'a> Log<'a> {
         if body.is_empty() || self.context.config().security.excluded_paths.is_empty() {
             return Ok(body);
         }
-        let worktree = self
-            .session
-            .worktree
-            .as_deref()
-            .unwrap_or(&self.context.project.worktree);
+        let worktree = self.worktree();
         let exclusions = match self.exclusions.get() {
             Some(exclusions) => exclusions,
             None => {

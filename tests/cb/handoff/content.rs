@@ -251,6 +251,55 @@ fn an_edit_that_was_taken_back_is_an_abandoned_approach() {
 }
 
 #[test]
+fn a_command_takes_back_only_the_edits_that_it_reaches() {
+    let all = "`README.md`, `src/cart.py`, `src/pool.py` from #4";
+    for (command, undone) in [
+        ("git reset --hard", Some(all)),
+        ("git checkout -- .", Some(all)),
+        ("git checkout .", Some(all)),
+        ("git restore --staged --worktree .", Some(all)),
+        (
+            "cd src && git checkout .",
+            Some("`src/cart.py`, `src/pool.py` from #4"),
+        ),
+        (
+            "cd src; git restore pool.py ../README.md",
+            Some("`src/pool.py`, `README.md` from #5"),
+        ),
+        (
+            "git checkout HEAD~1 -- src/old.py",
+            Some("`src/old.py` from #2"),
+        ),
+        ("rm -rf scratch", Some("`scratch/new.py` from #7")),
+        ("git checkout -- src/old.py", None),
+        ("git checkout src", None),
+        ("git restore sr", None),
+        ("git restore --staged .", None),
+        ("git reset HEAD~1", None),
+        ("git commit -am Done && git reset --hard", None),
+    ] {
+        let sandbox = Sandbox::new();
+        let new = json!({"file_path": "scratch/new.py", "content": "x"});
+        Claude::new(&sandbox, "s1")
+            .user("Speed it up")
+            .edit("src/old.py", "a", "b")
+            .shell("git commit -am Old", 0, "")
+            .edit("src/cart.py", "c", "d")
+            .edit("src/pool.py", "e", "f")
+            .edit("README.md", "g", "h")
+            .tool("Write", new, "File created successfully")
+            .shell(command, 0, "");
+        let summary =
+            |files| json!({"summary": format!("#8 took back what was done to {files} on.")});
+        assert_eq!(
+            sandbox.json(&["continue", "--preview"])["failed_approaches"],
+            json!(Vec::from_iter(undone.map(summary))),
+            "{command}"
+        );
+    }
+}
+
+#[test]
 fn hidden_reasoning_never_appears_and_a_setting_that_looks_secret_does() {
     let sandbox = Sandbox::new();
     Claude::new(&sandbox, "s1")
