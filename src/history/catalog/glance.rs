@@ -27,6 +27,8 @@ pub struct Glance {
     pub problem: Option<String>,
     /// It is listed even if it is empty, because the user asked for it.
     pub is_wanted: bool,
+    /// The first words are too few to be a task and have led to no work, like a greeting.
+    awaits_better_words: bool,
     has_events: bool,
     has_skipped: bool,
     /// Set while reading the end, to whether it has shown how the thread ends.
@@ -93,7 +95,14 @@ impl Sink for Glance {
             Payload::User { content, .. } if self.first_words.is_none() => {
                 let opened = envelope::open(&content);
                 self.continues = opened.as_ref().map(|opened| opened.session.into());
-                self.first_words = Some(opened.map(|opened| opened.typed).unwrap_or(content));
+                let words = opened.map(|opened| opened.typed).unwrap_or(content);
+                self.awaits_better_words = self.continues.is_none() && is_slight(&words);
+                self.first_words = Some(words);
+            }
+            Payload::User { content, .. } if self.awaits_better_words => {
+                if !is_slight(&content) && envelope::open(&content).is_none() {
+                    (self.first_words, self.awaits_better_words) = (Some(content), false);
+                }
             }
             Payload::Plan { content } if self.first_words.is_none() => {
                 self.first_words = Some(content)
@@ -109,6 +118,7 @@ impl Sink for Glance {
     fn call(&mut self, _call_id: &str, _action: Action) {
         // A call carries no time, so the end is known only once an event has come too.
         self.ending = Some(Ending::Unfinished);
+        self.awaits_better_words = false;
     }
 
     fn take_call(&mut self, _call_id: &str) -> Option<Action> {
@@ -117,6 +127,7 @@ impl Sink for Glance {
 
     fn action(&mut self, record: Record<'_>, action: Action, _output: Output<'_>) {
         let by_user = matches!(action, Action::Shell { by_user: true, .. });
+        self.awaits_better_words &= by_user;
         self.saw(
             record.time,
             (!by_user).then(|| Ending::after_tool(self.ending)),
@@ -137,11 +148,15 @@ impl Sink for Glance {
         match self.end_is_known {
             _ if self.parent.is_some() => !self.has_events,
             Some(is_known) => !is_known,
-            None => self.first_words.is_none(),
+            None => self.first_words.is_none() || self.awaits_better_words,
         }
     }
 
     fn skip_to_end(&mut self) {
-        self.end_is_known = Some(false);
+        (self.end_is_known, self.awaits_better_words) = (Some(false), false);
     }
+}
+
+fn is_slight(words: &str) -> bool {
+    words.len() <= 16 && words.split_whitespace().count() <= 2
 }

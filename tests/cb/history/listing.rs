@@ -191,6 +191,24 @@ fn a_pasted_handoff_joins_its_session_and_is_not_nested() {
 }
 
 #[test]
+fn a_greeting_titles_a_session_only_until_a_request_follows() {
+    let sandbox = Sandbox::new();
+    let title = || sandbox.json(&["sessions"])[0]["title"].clone();
+    let mut session = Claude::new(&sandbox, "greeted");
+    session.user("hi").say("Hello.").user("you there?");
+    assert_eq!(title(), "hi");
+    session.user("Add a cart page").user("And a checkout page");
+    assert_eq!(title(), "Add a cart page");
+
+    Claude::new(&sandbox, "terse")
+        .at("2026-03-02T09:00:00Z")
+        .user("fix tests")
+        .shell("ls", 0, "")
+        .user("Now write the changelog");
+    assert_eq!(title(), "fix tests");
+}
+
+#[test]
 fn a_title_hides_what_only_the_unread_session_shows_to_be_a_secret() {
     let sandbox = Sandbox::new();
     crate::lifecycle::varied_session(&sandbox);
