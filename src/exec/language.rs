@@ -60,7 +60,7 @@ impl Language {
                 "py",
                 &["python3", "python"],
                 "FILE_CONTENT_PATH = file_path = __import__('os').environ['CB_FILE_PATH']; \
-                 FILE_CONTENT = open(__import__('os').environ['CB_FILE_TEXT']).read()\n",
+                 FILE_CONTENT = open(__import__('os').environ['CB_FILE_TEXT']).read(); ",
             ),
             Self::Shell => (
                 "shell",

@@ -35,7 +35,7 @@ pub fn of(language: Language, code: &str, preamble: &str) -> (String, &'static s
         Language::Go => go(code, preamble),
         Language::Rust => rust(code, preamble),
         Language::Php => php(code, preamble),
-        Language::Python => after(r"(?ms).*^from __future__ import [^\n]*\n", preamble, code),
+        Language::Python => python(code, preamble),
         // Otherwise these two have printed nothing yet when a timeout ends them.
         Language::Ruby => {
             let comments = r"(?:#.*\n|=begin(?s:.*?)\n=end.*\n)*";
@@ -69,6 +69,15 @@ fn is_module(code: &str) -> bool {
             .iter()
             .any(|word| line.starts_with(word))
     })
+}
+
+/// Only a simple statement, a comment or nothing can share the preamble's line.
+fn python(code: &str, preamble: &str) -> String {
+    let (head, body) = split(r"(?ms).*^from __future__ import [^\n]*\n", code);
+    let block = r"(?:@|(?:async|class|def|for|if|match|try|while|with)\b)";
+    let needs_line = !preamble.is_empty() && !split(block, body).0.is_empty();
+    let gap = if needs_line { "\n" } else { "" };
+    format!("{head}{preamble}{gap}{body}\n")
 }
 
 fn rust(code: &str, preamble: &str) -> String {
@@ -168,7 +177,8 @@ mod tests {
                 "'doc'\nfrom __future__ import a\nf()",
                 "'doc'\nfrom __future__ import a\n@",
             ),
-            (Python, "f()", "@f()"),
+            (Python, "format(1)", "@format(1)"),
+            (Python, "for a in b: f()", "@\nfor a"),
             (
                 Ruby,
                 "# a\n=begin\n=end\nf",
