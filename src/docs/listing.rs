@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use globset::Glob;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::file::{self, File};
 use super::plan::{self, Plan, Selection, Source, SourceKind};
@@ -27,9 +28,32 @@ const TRUST_HINT: &str = "read .claude/context-mode.json, then run `cb trust` to
 #[derive(Debug)]
 pub struct Doc {
     pub label: String,
+    /// Tells it from every other document, whatever its version.
+    pub key: u64,
     /// Whether it is a repo's shared context.
     pub is_context: bool,
     pub content: Content,
+}
+
+impl Doc {
+    fn new(label: String, is_context: bool, content: Content) -> Self {
+        let mut doc = Self {
+            label,
+            key: 0,
+            is_context,
+            content,
+        };
+        let place = (doc.path()).map_or(0, |path| xxh3_64(path.as_os_str().as_encoded_bytes()));
+        doc.key = xxh3_64_with_seed(doc.label.as_bytes(), place);
+        doc
+    }
+
+    fn path(&self) -> Option<&Path> {
+        match &self.content {
+            Content::File(file) => Some(&file.path),
+            Content::Text { .. } => None,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -72,13 +96,9 @@ impl Listing {
             }
         }
         let mut listing = lister.listing;
-        listing.docs.extend(plan.texts.iter().map(|text| Doc {
-            label: text.label.clone(),
-            is_context: false,
-            content: Content::Text {
-                key: text.key,
-                chunks: text.chunk_count,
-            },
+        listing.docs.extend(plan.texts.iter().map(|text| {
+            let (key, chunks) = (text.key, text.chunk_count);
+            Doc::new(text.label.clone(), false, Content::Text { key, chunks })
         }));
         listing.docs.sort_by(|a, b| a.label.cmp(&b.label));
         Ok(listing)
@@ -94,8 +114,8 @@ fn stamp(path: &Path) -> Option<u64> {
     path.metadata().ok().as_ref().map(crate::fs::stamp)
 }
 
-/// A file, or its path if that is excluded.
-type Found = Result<File, PathBuf>;
+/// A file's document, or its path if that is excluded.
+type Found = Result<Doc, PathBuf>;
 
 /// What a walk makes of an entry.
 enum Seen {
@@ -124,30 +144,20 @@ impl Lister<'_> {
                 self.walk(source, glob.as_deref(), *recursive)?
             }
         };
-        let earlier = self
-            .listing
-            .docs
-            .iter()
-            .filter_map(|doc| match &doc.content {
-                Content::File(file) if source.kind == SourceKind::Rest => Some(file.path.clone()),
-                _ => None,
-            });
-        let taken: HashSet<PathBuf> = earlier.collect();
-        self.listing.docs.reserve(found.len());
-        for file in found {
-            match file {
-                Err(path) => self.pass_over(&path, "it is an excluded path"),
-                Ok(file) if taken.contains(&file.path) => {}
-                Ok(file) => self.listing.docs.push(Doc {
-                    label: match source.kind {
-                        SourceKind::Rest => file.name.clone(),
-                        SourceKind::Single => source.label.clone(),
-                        _ => format!("{}: {}", source.label, file.name),
-                    },
-                    is_context: source.kind == SourceKind::Context,
-                    content: Content::File(file),
-                }),
-            }
+        // Collected in place, so that a large listing is not copied.
+        let admit = |found: Found| {
+            let excluded = |path: PathBuf| self.pass_over(&path, "it is an excluded path");
+            found.map_err(excluded).ok()
+        };
+        let mut docs: Vec<Doc> = found.into_iter().filter_map(admit).collect();
+        let earlier = &mut self.listing.docs;
+        if source.kind == SourceKind::Rest && !earlier.is_empty() {
+            let taken: HashSet<&Path> = earlier.iter().filter_map(Doc::path).collect();
+            docs.retain(|doc| doc.path().is_none_or(|path| !taken.contains(path)));
+        }
+        match earlier.is_empty() {
+            true => *earlier = docs,
+            false => earlier.append(&mut docs),
         }
         Ok(())
     }
@@ -291,7 +301,8 @@ impl Lister<'_> {
                 }
                 Ok((metadata, real)) => {
                     let taken = taken.get_or_insert_with(|| {
-                        found.iter().flatten().map(|f| f.path.clone()).collect()
+                        let paths = found.iter().flatten().filter_map(Doc::path);
+                        paths.map(Path::to_owned).collect()
                     });
                     if metadata.is_file() && taken.insert(real.clone()) {
                         self.witness(real.clone());
@@ -325,10 +336,16 @@ fn admit(
     path: PathBuf,
     metadata: &Metadata,
 ) -> Found {
-    match exclusions.covers(&path) {
-        true => Err(path),
-        false => Ok(File::new(path, name, metadata, source.treatment)),
+    if exclusions.covers(&path) {
+        return Err(path);
     }
+    let label = match source.kind {
+        SourceKind::Rest => name.clone(),
+        SourceKind::Single => source.label.clone(),
+        _ => format!("{}: {name}", source.label),
+    };
+    let content = Content::File(File::new(path, name, metadata, source.treatment));
+    Ok(Doc::new(label, source.kind == SourceKind::Context, content))
 }
 
 /// Returns a test of a file's name. In a glob, only `*` and `?` are special.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Answer, Request};
 use crate::context::Context;
@@ -155,16 +155,12 @@ fn shelve(
 }
 
 fn document(doc: &Doc, settings: u64) -> Document {
-    let (key, version, items) = match &doc.content {
-        Content::File(file) => (
-            xxh3_64(file.path.as_os_str().as_encoded_bytes()),
-            file.version,
-            1,
-        ),
-        Content::Text { key, chunks } => (0, key.cast_unsigned(), *chunks),
+    let (version, items) = match &doc.content {
+        Content::File(file) => (file.version, 1),
+        Content::Text { key, chunks } => (key.cast_unsigned(), *chunks),
     };
     Document {
-        key: xxh3_64_with_seed(doc.label.as_bytes(), key),
+        key: doc.key,
         version: version ^ settings,
         items,
     }

@@ -79,7 +79,9 @@ impl Folder {
             let Ok(kind) = listed.file_type() else {
                 continue;
             };
-            let path = self.path.join(name);
+            // Sized at once, where `join` would copy the folder's path and then grow it.
+            let mut path = PathBuf::with_capacity(self.path.as_os_str().len() + 1 + name.len());
+            path.extend([self.path.as_os_str(), name]);
             if (ignores.as_ref()).is_some_and(|ignores| ignores.cover(&path, kind.is_dir())) {
                 continue;
             }

@@ -213,7 +213,7 @@ impl View<'_> {
             first.positions(&mut first_positions);
             second.positions(&mut second_positions);
             let chunk = self.occurrence(span, chunk, 0, Field::Prose);
-            found.add(chunk, &first_positions, &second_positions);
+            found.add(chunk, first_positions.drain(..), second_positions.drain(..));
             first.advance();
         }
         Ok(())

@@ -44,16 +44,15 @@ pub struct Postings {
 }
 
 impl Postings {
-    /// Replaces `positions` with those of one occurrence.
-    pub fn positions(&self, occurrence: usize, positions: &mut Vec<u32>) {
+    #[inline]
+    pub fn positions(&self, occurrence: usize) -> impl Iterator<Item = u32> {
         let Range { start, end } = self.steps[occurrence];
         let mut steps = Fields(&self.bucket[start as usize..end as usize]);
         let mut position = 0_u32;
-        positions.clear();
-        while let Some(step) = steps.number() {
-            position = position.saturating_add(step);
-            positions.push(position);
-        }
+        std::iter::from_fn(move || {
+            position = position.saturating_add(steps.number()?);
+            Some(position)
+        })
     }
 }
 
@@ -120,11 +119,12 @@ impl Index {
             chunk = chunk.checked_add(fields.number()?)?;
             let (section, steps) = (self.sections.get(chunk as usize)?, fields.bytes()?);
             let end = u32::try_from(bucket.len() - terms.0.len() - fields.0.len()).ok()?;
-            all_steps.push(end - steps.len() as u32..end);
+            let start = end - steps.len() as u32;
+            all_steps.push(start..end);
             occurrences.push(Occurrence {
                 file: section.document,
                 chunk,
-                count: steps.iter().filter(|&&byte| byte < 0x80).count() as u32,
+                count: Fields(&bucket[start as usize..]).count_numbers(steps.len()),
                 length: section.terms,
                 is_bulk: false,
             });

@@ -76,7 +76,7 @@ pub(super) fn resolve(cache: &Cache<'_>, text: &str, budget: u64) -> Result<Answ
 }
 
 fn pair_of(first: &Postings, second: &Postings) -> Pair {
-    let (mut pair, mut positions) = (Pair::default(), [Vec::new(), Vec::new()]);
+    let mut pair = Pair::default();
     let (mut at, mut other_at) = (0, 0);
     while let Some((one, other)) = first
         .occurrences
@@ -84,9 +84,7 @@ fn pair_of(first: &Postings, second: &Postings) -> Pair {
         .zip(second.occurrences.get(other_at))
     {
         if one.chunk == other.chunk {
-            first.positions(at, &mut positions[0]);
-            second.positions(other_at, &mut positions[1]);
-            pair.add(*one, &positions[0], &positions[1]);
+            pair.add(*one, first.positions(at), second.positions(other_at));
         }
         // Which list is behind cannot be foreseen, so this has no branch.
         at += usize::from(one.chunk <= other.chunk);

@@ -152,6 +152,19 @@ impl<'a> Fields<'a> {
         None
     }
 
+    /// Counts the numbers in the next `length` bytes. For a few it has no loop, whose end would be
+    /// mispredicted.
+    #[inline]
+    pub fn count_numbers(&self, length: usize) -> u32 {
+        match self.0.first_chunk() {
+            Some(&word) if length < 8 => {
+                let last_bytes = !u64::from_le_bytes(word) & 0x8080_8080_8080_8080;
+                (last_bytes & ((1 << (8 * length)) - 1)).count_ones()
+            }
+            _ => self.0[..length].iter().filter(|&&byte| byte < 0x80).count() as u32,
+        }
+    }
+
     #[inline]
     pub fn bytes(&mut self) -> Option<&'a [u8]> {
         let length = self.number()? as usize;

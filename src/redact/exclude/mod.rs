@@ -99,10 +99,10 @@ impl Exclusions {
 
     /// Tells whether a path, absolute or relative to the worktree, is excluded.
     pub fn covers(&self, path: &Path) -> bool {
-        let text = path.to_string_lossy();
         // A walk asks of every file, and one look rules out nearly all.
-        let is_plain = path.is_absolute() && text.is_ascii() && !self.may_name(&text);
-        !is_plain && self.covers_in(&self.worktree, &text)
+        let is_plain = |text: &str| path.is_absolute() && text.is_ascii() && !self.may_name(text);
+        !path.to_str().is_some_and(is_plain)
+            && self.covers_in(&self.worktree, &path.to_string_lossy())
     }
 
     fn resolve(&self, folder: &str, path: &str) -> String {

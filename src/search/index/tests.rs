@@ -174,7 +174,7 @@ fn the_index_scores_as_the_plain_analyser_does() {
     }
     for &[a, b] in &query.pairs {
         let mut pair = Pair::default();
-        (0..3).for_each(|c| pair.add(occurrence(c, a), &positions(c, a), &positions(c, b)));
+        (0..3).for_each(|c| pair.add(occurrence(c, a), positions(c, a), positions(c, b)));
         scores.add_pair(&pair);
     }
     let expected: Vec<_> = scores.rank(|_| 1.0).map(|r| (r.file, 0, r.score)).collect();

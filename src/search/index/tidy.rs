@@ -1,5 +1,6 @@
 //! Keeps the folder small: merges small segments, and drops the parts that nobody wants.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
@@ -130,9 +131,10 @@ impl Index {
 
 /// Lists the groups of segments that should each be rewritten as one.
 fn plan<'a>(catalog: Catalog<'_>, coverage: &'a Coverage) -> Vec<Vec<Survey<'a>>> {
-    let versions: HashMap<u64, u64> = (catalog.documents.iter())
-        .map(|document| (document.key, document.version))
-        .collect();
+    let versions: LazyCell<HashMap<u64, u64>, _> = LazyCell::new(|| {
+        let documents = catalog.documents.iter();
+        documents.map(|it| (it.key, it.version)).collect()
+    });
     let is_for_others = |key| !catalog.is_whole && !versions.contains_key(&key);
     let mut surveys: Vec<Survey<'_>> = (coverage.segments.iter())
         .map(|segment| Survey {
