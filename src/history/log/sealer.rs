@@ -8,10 +8,8 @@ use std::sync::{Arc, Mutex};
 use super::batch::{Haste, Open, Sealed};
 use crate::parallel;
 
-/// Most sessions are done before threads would have paid for themselves.
+/// Most sessions are done within this many batches, before threads or haste would pay.
 const SEALED_IN_PLACE: usize = 2;
-/// A session with more batches than this takes long enough to read that the wait is felt.
-const UNHURRIED: usize = 8;
 const QUEUE_LENGTH: usize = 16;
 
 #[derive(Default)]
@@ -41,7 +39,7 @@ impl Sealer {
 
     pub fn submit(&mut self, mut batch: Open) -> io::Result<()> {
         self.submitted += 1;
-        if self.submitted > UNHURRIED && !self.is_patient {
+        if self.submitted > SEALED_IN_PLACE && !self.is_patient {
             batch.haste = Haste::Hurried;
         }
         if self.submitted == SEALED_IN_PLACE + 1 && parallel::threads() > 1 {
