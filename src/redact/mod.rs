@@ -52,6 +52,19 @@ pub fn learn_confidential(text: &str, found: &mut Vec<Fingerprint>) {
     confidential::learn(&text, found);
 }
 
+/// Like [`learn`], for a message that may be a bare secret because the text before asked for one.
+pub fn learn_answer(question: &str, answer: &str, found: &mut Vec<Fingerprint>) {
+    const LONGEST_ANSWER: usize = 1024;
+    let asking = (question.lines()).rfind(|line| rules::cue::Cue::strongest_in(line).is_some());
+    if let Some(asking) = asking.filter(|_| answer.len() <= LONGEST_ANSWER) {
+        let sentences = asking.split_inclusive(['.', '?', '!', ':']);
+        let sentences = sentences.filter(|it| rules::cue::Cue::strongest_in(it).is_some());
+        for sentence in sentences {
+            learn(&format!("{sentence}\n{answer}"), found);
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Redactor {
     level: Level,

@@ -11,7 +11,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
 use super::classes::{Ahead, Classes};
 use super::follow::{Fingerprint, Followed, is_distinctive};
-use super::rules::{KEYWORDS, candidates, commands, encoded, spoken, vendor};
+use super::rules::{KEYWORDS, candidates, commands, encoded, keys, spoken, vendor};
 use super::runs;
 
 pub const PRIVATE_KEY: &str = "private-key";
@@ -76,6 +76,8 @@ pub struct Scan<'t, 'a> {
     pub strict: bool,
     /// How far the text has been read without its colour codes.
     pub colours_read: usize,
+    /// How far it has been read for blocks of base64 lines.
+    pub blocks_read: usize,
     followed: &'a Followed,
     depth: usize,
     found: Found<'a>,
@@ -102,6 +104,7 @@ fn scan_layer<'a>(
         classes: Classes::of(original),
         strict,
         colours_read: 0,
+        blocks_read: 0,
         followed,
         depth,
         found: Found::default(),
@@ -138,7 +141,10 @@ impl<'t, 'a> Scan<'t, 'a> {
             at = wide.end.max(vendor::find(self, wide.clone()));
             if self.may_decode() {
                 let is_taken = self.found.findings.len() > known;
-                at = at.max(encoded::find(self, wide, is_taken));
+                at = at.max(encoded::find(self, wide.clone(), is_taken));
+            }
+            if at == wide.end {
+                keys::unmarked(self, wide);
             }
         }
     }

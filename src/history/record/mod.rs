@@ -27,6 +27,8 @@ pub struct Bookmark {
     pub first_cwd: Option<String>,
     cwd: Option<String>,
     time: Timestamp,
+    /// The end of the reply that the user has yet to answer.
+    reply_end: String,
     /// The times at which each rewound stretch began and ended.
     rewinds: Vec<(Timestamp, Timestamp)>,
     pub path: Option<String>,

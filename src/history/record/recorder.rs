@@ -12,11 +12,13 @@ use crate::error::{Error, Result};
 use crate::event::{Channel, Payload};
 use crate::history::log::Choice;
 use crate::history::{Appender, Draft, Session};
-use crate::redact::Redactor;
+use crate::redact::{self, Redactor};
 
 /// More calls than this are never open at once; the oldest have lost their results.
 const PENDING_LIMIT: usize = 256;
 const UNKNOWN_TYPES_LIMIT: usize = 32;
+/// What a reply asks of the user is within this many bytes of its end.
+const QUESTION_LENGTH: usize = 400;
 
 pub struct Recorder<'a, 'store> {
     context: &'a Context,
@@ -160,6 +162,14 @@ impl<'a, 'store> Recorder<'a, 'store> {
         if channel == Channel::Prompt {
             self.bookmark.pending.clear();
         }
+        let reply_end = std::mem::take(&mut self.bookmark.reply_end);
+        let question = match &channel {
+            Channel::Answer { question } => question,
+            _ => &reply_end,
+        };
+        let mut secrets = Vec::new();
+        redact::learn_answer(question, &content, &mut secrets);
+        self.appender.follow(secrets);
         let Some(opened) = envelope::open(&content) else {
             return self.emit(record, Payload::User { content, channel }, "", false);
         };
@@ -212,6 +222,10 @@ impl Sink for Recorder<'_, '_> {
     }
 
     fn event(&mut self, record: Record<'_>, payload: Payload) {
+        if let Payload::Assistant { content } = &payload {
+            let start = content.ceil_char_boundary(content.len().saturating_sub(QUESTION_LENGTH));
+            content[start..].clone_into(&mut self.bookmark.reply_end);
+        }
         match payload {
             Payload::User { content, channel } => self.user_message(record, content, channel),
             payload => self.emit(record, payload, "", false),

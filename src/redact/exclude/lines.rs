@@ -30,7 +30,7 @@ impl Screened {
 #[derive(Clone, Copy)]
 enum Section<'a> {
     Diff(&'a str),
-    /// `==> path <==`, from `head` or `tail`.
+    /// It runs to the next heading: `==> path <==` from `head` or `tail`, or a diff by words.
     Banner(&'a str),
     /// A path on its own line, then numbered hits.
     Hits(&'a str),
@@ -74,6 +74,8 @@ impl Exclusions {
         };
         let mut screened = Screened::default();
         let mut section = None;
+        // The old and the new lines that the current hunk has yet to show.
+        let mut owed = 0;
         let mut lines = text.split_inclusive('\n').peekable();
         while let Some(whole) = lines.next() {
             let line = whole.trim_end_matches('\n');
@@ -92,6 +94,15 @@ impl Exclusions {
                 .and_then(|rest| rest.strip_suffix(" <=="))
             {
                 section = Some(path).filter(covered).map(Section::Banner);
+            }
+            if let Some(Section::Diff(path)) = section {
+                match line.bytes().next() {
+                    Some(b'@') => owed = hunk_length(line),
+                    Some(b'+' | b'-') => owed = owed.saturating_sub(1),
+                    Some(b' ') | None => owed = owed.saturating_sub(2),
+                    _ if owed > 0 && !is_diff_line(line) => section = Some(Section::Banner(path)),
+                    _ => {}
+                }
             }
             let path = match section {
                 Some(Section::Diff(path)) if is_diff_line(line) => Some(path),
@@ -149,6 +160,17 @@ fn diff_paths<'a>(line: &'a str, next: &'a str) -> Option<impl Iterator<Item = &
             .or_else(|| path.strip_prefix("b/"))
             .unwrap_or(path)
     }))
+}
+
+/// Adds the two counts in `@@ -1,4 +1,5 @@`.
+fn hunk_length(header: &str) -> u32 {
+    let count = |range: &str| {
+        range
+            .split_once(',')
+            .map_or(Ok(1), |(_, count)| count.parse())
+    };
+    let ranges = header.split(' ').skip(1).take(2);
+    ranges.flat_map(count).fold(0, u32::saturating_add)
 }
 
 fn is_diff_line(line: &str) -> bool {

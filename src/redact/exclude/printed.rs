@@ -12,7 +12,10 @@ const LONGEST_OUTPUT: usize = 1024;
 /// Programs that pass on what they are given.
 const FILTERS: &str = "base64 cut head tail tee tr xargs";
 /// Programs that may name a secret, but print something else.
-const OTHERS: &str = "basename curl find git ls mysql psql";
+const OTHERS: &str =
+    "basename curl dirname find git ls mktemp mysql psql pwd readlink realpath which";
+/// These only look like a short word for a password.
+const WORKING_FOLDERS: [&str; 5] = ["$PWD", "${PWD}", "$OLDPWD", "$(pwd)", "`pwd`"];
 /// Commands that make or fetch a secret without a word for one.
 const FETCHERS: [&str; 5] = ["openssl rand", "op read", "pass show", "pwgen", "wg genkey"];
 
@@ -42,7 +45,8 @@ pub fn split(command: &str, output: &str) -> Option<Screened> {
 }
 
 fn asks_for(command: &Command) -> Option<Cue> {
-    let line = command.words.join(" ");
+    let line =
+        (WORKING_FOLDERS.iter()).fold(command.words.join(" "), |line, it| line.replace(it, ""));
     if FETCHERS.iter().any(|fetcher| line.starts_with(fetcher)) {
         return Some(Cue::Password);
     }

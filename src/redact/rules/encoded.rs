@@ -1,4 +1,5 @@
-//! The encoded tier: decodes base64, percent-encoding and spelt-out colour codes, and looks again.
+//! The encoded tier: decodes base64, percent-encoding, Markdown's escapes and spelt-out colour
+//! codes, and looks again.
 
 use std::ops::Range;
 
@@ -23,6 +24,10 @@ const PROBE: usize = 12;
 pub fn find(scan: &mut Scan, run: Range<usize>, holds_token: bool) -> usize {
     if scan.text[run.clone()].contains('%') {
         percent(scan, run.clone());
+    }
+    let is_escape = |at: usize| scan.before(at) == b'\\' && b"_-.".contains(&scan.byte(at));
+    if is_escape(run.start) || is_escape(run.end + 1) {
+        return markdown(scan, run);
     }
     let mut at = run.start;
     while !holds_token && at + PROBE <= run.end {
@@ -65,12 +70,28 @@ pub fn colours(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
             at += 1;
         }
     }
-    for Finding { range, kind, .. } in scan.look_inside(&decoded) {
+    mask_within(scan, &decoded, &offsets);
+    None
+}
+
+/// Reads the word around a run without the backslashes of `a\_b`, and returns its end.
+fn markdown(scan: &mut Scan, run: Range<usize>) -> usize {
+    let belongs = |b: u8| is_token_byte(b) || is_base64_byte(b) || b"\\.=".contains(&b);
+    let word = scan.backward(run.start, 200, belongs)..scan.forward(run.end, usize::MAX, belongs);
+    let is_kept = |&at: &usize| scan.byte(at) != b'\\' || !b"_-.".contains(&scan.byte(at + 1));
+    let offsets: Vec<usize> = word.clone().filter(is_kept).collect();
+    let decoded: Vec<u8> = offsets.iter().map(|&at| scan.byte(at)).collect();
+    mask_within(scan, &decoded, &offsets);
+    word.end
+}
+
+/// Masks what some bytes hold, given where in the text each of them stands.
+fn mask_within(scan: &mut Scan, decoded: &[u8], offsets: &[usize]) {
+    for Finding { range, kind, .. } in scan.look_inside(decoded) {
         if !range.is_empty() {
             scan.mask(offsets[range.start]..offsets[range.end - 1] + 1, kind);
         }
     }
-    None
 }
 
 /// Returns the decoded bytes, and where each of them and their end stood.

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use crate::redact::scan::{PRIVATE_KEY, Scan};
-use crate::redact::shape::{has_upper, is_base64_byte, is_location, is_random, roughness};
+use crate::redact::shape::{
+    has_lower, has_upper, is_base64_byte, is_location, is_random, roughness,
+};
 
 /// What may stand between two lines of a key: quotes, indentation, a file name and a line number.
 const GAP: usize = 200;
@@ -47,6 +49,38 @@ pub fn putty(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
     });
     let end = body(scan, start)?;
     Some(scan.mask(start..end, PRIVATE_KEY))
+}
+
+/// Finds the middle of a key, such as a diff shows: full lines in a row, with neither marker.
+pub fn unmarked(scan: &mut Scan, run: Range<usize>) {
+    const FEWEST_LINES: usize = 3;
+    // PEM and OpenSSH wrap at these widths. A diff's sign may stand before a line.
+    let Some(width) = [64, 70]
+        .into_iter()
+        .find(|width| run.len().wrapping_sub(*width) <= 1)
+    else {
+        return;
+    };
+    let is_full_line = |end: usize| {
+        let start = scan.backward(end, width + 2, is_key_byte);
+        let line = &scan.text[start..end];
+        line.len().wrapping_sub(width) <= 1 && is_key_line(line) && has_lower(line)
+    };
+    let line_ends = std::iter::successors(Some(scan.line_end(run.start)), |&end| {
+        (end < scan.text.len()).then(|| scan.line_end(end + 1))
+    });
+    if run.start < scan.blocks_read || scan.line_end(run.start) != run.end {
+        return;
+    }
+    let ends: Vec<usize> = line_ends.take_while(|&end| is_full_line(end)).collect();
+    let Some(&end) = ends.get(FEWEST_LINES - 1).and(ends.last()) else {
+        return;
+    };
+    scan.blocks_read = end;
+    let before = &scan.text[run.start.saturating_sub(GAP)..run.start];
+    if !before.contains("--BEGIN ") && !scan.ahead(end, GAP).contains("--end ") {
+        scan.mask(run.end - width..end, PRIVATE_KEY);
+    }
 }
 
 /// Returns the end of the key that starts here: its closing marker, or its last line.

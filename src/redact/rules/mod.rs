@@ -8,7 +8,7 @@ pub mod encoded;
 mod files;
 mod hinted;
 mod issuers;
-mod keys;
+pub mod keys;
 pub mod looks;
 pub mod names;
 mod nearby;

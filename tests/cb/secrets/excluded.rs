@@ -208,3 +208,34 @@ fn a_link_to_an_excluded_file_is_seen_through() {
     let covered = ["settings.txt", "guide.txt"].map(|link| exclusions.covers_file(Path::new(link)));
     assert_eq!(covered, [true, false]);
 }
+
+#[test]
+fn a_folders_random_name_is_no_printed_password() {
+    let folder = "/tmp/.tmpRTxC8c/shop\n";
+    for command in [
+        "pwd",
+        "cd app && pwd",
+        "echo $PWD",
+        "echo \"$(pwd)\"",
+        "realpath token",
+    ] {
+        assert_eq!(kept(command, folder), folder, "{command}");
+    }
+    assert!(kept("echo $DB_PWD", "tmpRTxC8c7Zq\n").starts_with("[withheld"));
+}
+
+#[test]
+fn a_diff_by_words_is_withheld_to_the_next_file() {
+    let head = |path| format!("diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n");
+    let (secret, open) = (head("secrets/plan"), head("cart.py"));
+    let words =
+        format!("{secret}@@ -1,2 +1,2 @@\nokapi [-a-]{{+b+}}\nokapi\n{open}@@ -1 +1 @@\ntotal\n");
+    let lines = format!("{secret}@@ -1,2 +1,2 @@\n okapi\n-okapi\n+okapi\ntotal\n");
+    for diff in [words, lines] {
+        let kept = kept("git diff", &diff);
+        assert!(
+            kept.ends_with("\ntotal\n") && !kept.contains("okapi"),
+            "{kept}"
+        );
+    }
+}

@@ -168,3 +168,45 @@ fn a_secret_that_a_command_printed_is_withheld_and_followed() {
     );
     assert!(!handoff.contains(&password) && !handoff.contains(&token));
 }
+
+#[test]
+fn a_secret_given_as_a_bare_answer_is_masked_and_another_answer_is_not() {
+    let mut random = Rng::with_seed(3);
+    let mut secret = |length| String::from_iter((0..length).map(|_| random.alphanumeric()));
+    let hash = "9fceb02d0ae598e95dc970b74767f19372d61af8".to_owned();
+    for (question, answer, is_secret) in [
+        ("What is the staging database password?", secret(16), true),
+        (
+            "Paste your API key. I will put it in the config.",
+            secret(32),
+            true,
+        ),
+        (
+            "I need the deploy token:\n\n- it is in the vault",
+            secret(24),
+            true,
+        ),
+        ("Which commit fixed the token refresh?", hash, false),
+        ("Which account holds the key?", "shop-staging".into(), false),
+    ] {
+        let sandbox = Sandbox::new();
+        let mut session = Claude::new(&sandbox, "asked");
+        session.user("Deploy the shop").say(question);
+        sandbox.handoff(&[]);
+        session.user(&answer);
+        let handoff = sandbox.handoff(&[]);
+        assert_eq!(handoff.contains(&answer), !is_secret, "{handoff}");
+    }
+
+    let (sandbox, key) = (Sandbox::new(), secret(32));
+    let answers = serde_json::json!({"answers": {"Which API key?": key}});
+    Claude::new(&sandbox, "form")
+        .user("Deploy the shop")
+        .call("a", "AskUserQuestion", serde_json::json!({}))
+        .result("a", "answered", false, answers);
+    let handoff = sandbox.handoff(&[]);
+    assert!(
+        handoff.contains("Which API key?") && !handoff.contains(&key),
+        "{handoff}"
+    );
+}

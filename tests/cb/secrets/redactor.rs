@@ -224,3 +224,42 @@ fn any_text_is_accepted_and_a_second_redaction_changes_nothing() {
         assert_eq!(at(Level::Strict, &masked), masked, "{text:?}");
     }
 }
+
+#[test]
+fn a_token_is_masked_under_markdowns_escapes() {
+    let (github, slack) = (random(1, 36), random(2, 24));
+    let text =
+        format!("Use ghp\\_{github}\\. Or xoxb\\-2048151623421\\-4096123456789\\-{slack} now");
+    assert_eq!(
+        at(Level::Strict, &text),
+        "Use [REDACTED:github-token]\\. Or [REDACTED:slack-token] now"
+    );
+}
+
+#[test]
+fn a_zero_byte_parts_records_but_not_the_letters_of_utf16() {
+    assert_eq!(
+        at(Level::Strict, "DB_PASSWORD=correcthorse\0LANG=C\0"),
+        "DB_PASSWORD=[REDACTED:password]\nLANG=C\n"
+    );
+    let wide: String = format!("ghp_{}", random(1, 36))
+        .chars()
+        .flat_map(|c| [c, '\0'])
+        .collect();
+    assert_eq!(at(Level::Strict, &wide), "[REDACTED:github-token]");
+}
+
+#[test]
+fn the_middle_of_a_key_is_masked_and_a_certificate_is_not() {
+    let [a, b, c, d, e] = [1, 2, 3, 4, 5].map(|seed| random(seed, 64));
+    let diff = format!("@@ -9,3 +9,3 @@ {a}\n {b}\n-{c}\n+{d}\n {e}\nDone");
+    assert_eq!(
+        at(Level::Standard, &diff),
+        "@@ -9,3 +9,3 @@ [REDACTED:private-key]\nDone"
+    );
+    let certificate = format!(
+        "-----BEGIN CERTIFICATE-----\n{}",
+        format!("{a}\n").repeat(20)
+    );
+    assert_eq!(at(Level::Strict, &certificate), certificate);
+}
