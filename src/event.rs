@@ -350,3 +350,8 @@ pub struct GitState {
     pub filesystem_file_count: u64,
     pub filesystem_fingerprint: String,
 }
+
+/// Tells whether a user's message only says what a summary should keep, and so starts no turn.
+pub fn steers_compaction(content: &str) -> bool {
+    content.starts_with("/compact ")
+}

@@ -11,7 +11,7 @@ use super::item::{Fitted, cited, code, fit};
 use super::sections::from_both_ends;
 use crate::agents::envelope;
 use crate::budget::{self, Packer};
-use crate::event::Channel;
+use crate::event::{Channel, steers_compaction};
 use crate::history::view;
 use crate::redact::{Redacted, Redactor};
 use crate::safe;
@@ -319,6 +319,7 @@ pub fn latest_request(said: &[Said]) -> Option<&Said> {
     said.iter()
         .rfind(|said| match (&said.channel, &said.occasion) {
             (Channel::Answer { .. }, _) => false,
+            _ if steers_compaction(&said.content) => false,
             (_, Some(Occasion::Stop)) => cues::weigh(&said.content) > Weight::Chatter,
             _ => true,
         })

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Payload, StopReason};
+use crate::event::{Payload, StopReason, steers_compaction};
 use crate::platform;
 use crate::project::Project;
 
@@ -172,7 +172,7 @@ impl Ending {
                 ..
             } => Self::Interrupted,
             Payload::Assistant { .. } => Self::Done,
-            Payload::User { .. } => Self::Unfinished,
+            Payload::User { content, .. } if !steers_compaction(content) => Self::Unfinished,
             Payload::Command { by_user: false, .. }
             | Payload::File { .. }
             | Payload::ToolResult { .. }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::pipeline::{Pipeline, Run, enter};
+use super::{Check, Report};
 
 /// Options that change only how a run is shown or scheduled. Those that end in `=` take a value.
 const PRESENTATION: &[&str] = &[
@@ -141,6 +142,10 @@ const PRESENTATION_VARIABLES: &[&str] = &[
     "TERM=",
     "PYTHONUNBUFFERED",
     "PYTHONDONTWRITEBYTECODE",
+    // These only help a run to find the same code.
+    "PATH=",
+    "PYTHONPATH=",
+    "NODE_PATH=",
 ];
 
 /// Tools that only compile, each with the tools that compile the same code on their way.
@@ -168,8 +173,8 @@ pub struct Checks {
 }
 
 impl Checks {
-    /// `cwd` is the folder that the agent recorded with the command.
-    pub fn of(command: &str, cwd: &str) -> Self {
+    /// `cwd` is the folder that the agent recorded with the command, and `earlier` with the one before.
+    pub fn of(command: &str, cwd: &str, earlier: &str) -> Self {
         let mut runs = Pipeline::parse(command).runs;
         // Scripts beside a known check only prepare for it.
         if runs.iter().any(|run| run.invocation.check.is_some()) {
@@ -179,12 +184,23 @@ impl Checks {
         for run in &mut runs {
             let entered = std::mem::replace(&mut run.folder, cwd.clone());
             // An agent whose shell lives on records the folder in which the command ended.
-            if !cwd.ends_with(&format!("/{entered}")) {
+            let mut from_earlier = earlier.replace('\\', "/");
+            enter(&mut from_earlier, &entered);
+            if !cwd.ends_with(&format!("/{entered}")) && from_earlier != cwd {
                 enter(&mut run.folder, &entered);
             }
         }
         let line = format!("{cwd}: {}", command.trim());
         Self { line, runs }
+    }
+
+    /// Keeps the tests alone if it was they that failed, so that only they must pass again.
+    pub fn that_led_to(mut self, report: &Report) -> Self {
+        let is_test = |run: &Run| run.invocation.check == Some(Check::Tests);
+        if report.has_failed_tests() && self.runs.iter().any(is_test) {
+            self.runs.retain(is_test);
+        }
+        self
     }
 
     /// Returns a text that is the same for every rerun, however that was typed.

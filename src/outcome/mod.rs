@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use self::findings::Line;
 pub use self::identity::Checks;
-pub use self::pipeline::PRINTERS;
 use self::pipeline::Pipeline;
+pub use self::pipeline::{PRINTERS, Stash};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -50,9 +50,21 @@ pub struct Report {
     pub failures: Vec<Failure>,
 }
 
+impl Report {
+    fn has_failed_tests(&self) -> bool {
+        let counts = self.summary.trim_start_matches("at least ");
+        (counts.split_once(" failed")).is_some_and(|(count, _)| count.parse::<u64>().is_ok())
+    }
+
+    /// Tells a run that came to its end unseen from one that was stopped.
+    pub fn is_unknown(&self) -> bool {
+        self.summary.ends_with(verdict::UNKNOWN)
+    }
+}
+
 /// Reads a command's result. Gives `None` if it ran neither tests nor a build.
 pub fn report(command: &str, exit_code: Option<i32>, output: &str) -> Option<Report> {
-    let pipeline = Pipeline::parse(command);
+    let mut pipeline = Pipeline::parse(command);
     if pipeline.runs.is_empty() {
         return None;
     }
@@ -60,6 +72,7 @@ pub fn report(command: &str, exit_code: Option<i32>, output: &str) -> Option<Rep
         true => Cow::Owned(anstream::adapter::strip_str(output).to_string()),
         false => Cow::Borrowed(output),
     };
+    let exit_code = pipeline.echoed_code(command, &plain).or(exit_code);
     verdict::decide(
         &pipeline,
         exit_code,

@@ -79,7 +79,7 @@ impl Pipeline {
                     &mut folder,
                     command.arguments().last().map_or("~", String::as_str),
                 );
-            } else if is_unstashing(command) {
+            } else if Stash::of(command) == Some(Stash::Back) {
                 pipeline
                     .runs
                     .iter_mut()
@@ -106,6 +106,23 @@ impl Pipeline {
         let filter_may_fail = check_is_piped && (pipeline.filtered || pipeline.head.is_some());
         pipeline.shows_failure = trusted && ends_with_check && !filter_may_fail;
         pipeline
+    }
+
+    /// Reads the code that `; echo "exit=$?"` printed for the checks, and takes it for the line's.
+    pub fn echoed_code(&mut self, line: &str, output: &str) -> Option<i32> {
+        let (checks, rest) = line.split_at(line[..line.rfind("$?")?].rfind([';', '\n'])?);
+        let echo = shell::split(&rest[1..]).into_iter().next();
+        let words = echo
+            .filter(|echo| echo.program() == "echo")?
+            .arguments()
+            .join(" ");
+        let (before, after) = words.split_once("$?")?;
+        let code_in = |text: &str| text.strip_prefix(before)?.strip_suffix(after)?.parse().ok();
+        let mut codes = output.lines().filter_map(code_in);
+        let code = codes.next().filter(|_| codes.next().is_none())?;
+        let checks = Some(Self::parse(checks)).filter(|it| it.runs.len() == self.runs.len())?;
+        (self.shows_success, self.shows_failure) = (checks.shows_success, checks.shows_failure);
+        Some(code)
     }
 
     pub fn runs_a(&self, check: Check) -> bool {
@@ -146,11 +163,27 @@ impl Pipeline {
     }
 }
 
-fn is_unstashing(command: &Command) -> bool {
-    let [verb, how, ..] = command.arguments() else {
-        return false;
-    };
-    command.program() == "git" && verb == "stash" && (how == "pop" || how == "apply")
+/// Where `git stash` moves the uncommitted work.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stash {
+    Aside,
+    Back,
+}
+
+impl Stash {
+    pub fn last_in(line: &str) -> Option<Self> {
+        let commands = line.contains("stash").then(|| shell::split(line))?;
+        commands.iter().rev().find_map(Self::of)
+    }
+
+    fn of(command: &Command) -> Option<Self> {
+        let (verb, rest) = command.arguments().split_first()?;
+        match rest.first().map_or("push", String::as_str) {
+            _ if command.program() != "git" || verb != "stash" => None,
+            "pop" | "apply" => Some(Self::Back),
+            how => (how == "push" || how == "save" || how.starts_with('-')).then_some(Self::Aside),
+        }
+    }
 }
 
 /// Does to `folder` what `cd` would, by the names alone.

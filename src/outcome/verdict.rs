@@ -14,7 +14,7 @@ const STOPPED: &[&str] = &[
     "KeyboardInterrupt",
     "^C",
 ];
-const UNKNOWN: &str = "result unknown: the exit code is hidden and the output does not show it";
+pub const UNKNOWN: &str = "result unknown: the exit code is hidden and the output does not show it";
 
 struct Evidence<'a> {
     pipeline: &'a Pipeline,

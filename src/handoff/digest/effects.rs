@@ -9,6 +9,10 @@ use crate::shell;
 pub enum Effect {
     /// Deletes these files, and all in these folders.
     Remove(Vec<PathBuf>),
+    Move {
+        from: PathBuf,
+        to: PathBuf,
+    },
     Restore {
         paths: Vec<PathBuf>,
         /// From another commit than the last, so committed edits go too.
@@ -20,7 +24,10 @@ pub enum Effect {
 
 /// `cwd` is where the line starts. `is_file` tells a file's path from a branch's name.
 pub fn of(line: &str, cwd: &Path, worktree: &Path, is_file: impl Fn(&Path) -> bool) -> Vec<Effect> {
-    if !line.contains("git ") && !line.contains("rm ") {
+    if !["git ", "rm ", "mv "]
+        .iter()
+        .any(|verb| line.contains(verb))
+    {
         return Vec::new();
     }
     let mut cwd = cwd.to_owned();
@@ -47,6 +54,14 @@ pub fn of(line: &str, cwd: &Path, worktree: &Path, is_file: impl Fn(&Path) -> bo
             ("git", ["add" | "commit" | "stash", ..]) => Effect::Save,
             _ if has(&["--staged", "--cached"]) && !has(&["--worktree"]) => continue,
             ("rm", rest) | ("git", ["rm", rest @ ..]) => Effect::Remove(paths(rest)),
+            ("mv", [from, to]) | ("git", ["mv", from, to]) => {
+                let (from, mut target) = (path(from), path(to));
+                // Only its name tells that the target is a folder.
+                if to.ends_with('/') || from.extension().is_some() && target.extension().is_none() {
+                    target.extend(from.file_name());
+                }
+                Effect::Move { from, to: target }
+            }
             ("git", ["reset", ..]) if has(&["--hard"]) => Effect::Restore {
                 paths: vec![PathBuf::new()],
                 is_from_afar: false,

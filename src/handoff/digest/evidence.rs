@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::At;
 use crate::event::{Event, FileChange, Payload};
-use crate::outcome::{Checks, Outcome, PRINTERS, Report};
+use crate::outcome::{Checks, Outcome, PRINTERS, Report, Stash};
 use crate::shell::{self, Redirect};
 
 const RUNS_LIMIT: usize = 60;
@@ -43,19 +43,54 @@ pub struct Evidence {
     /// By what was checked, and whether the run came to a verdict.
     runs: BTreeMap<(String, bool), Run>,
     troubles: Vec<Trouble>,
-    /// The folder of the last command.
+    /// The runs since `git stash`. They count unless the work comes back before anything is edited.
+    under_stash: Option<Vec<Run>>,
+    /// The folders of the last command, and of the one before.
     cwd: String,
+    earlier_cwd: String,
 }
 
 impl Evidence {
     pub(super) fn take_place(&mut self, event: &Event) {
         if let Payload::Command { cwd: Some(cwd), .. } = &event.payload {
+            std::mem::swap(&mut self.cwd, &mut self.earlier_cwd);
             self.cwd.clone_from(cwd);
+        }
+    }
+
+    fn follow_stash(&mut self, payload: &Payload) {
+        match payload {
+            Payload::Command { command, .. } => match Stash::last_in(command) {
+                Some(Stash::Aside) => drop(self.under_stash.get_or_insert_default()),
+                Some(Stash::Back) => self.under_stash = None,
+                None => {}
+            },
+            Payload::File { change, .. } if *change != FileChange::Read => self.leave_stash(),
+            _ => {}
+        }
+    }
+
+    /// Counts the runs since `git stash` after all, because the work went on from there.
+    pub(super) fn leave_stash(&mut self) {
+        for run in self.under_stash.take().into_iter().flatten() {
+            self.add(run);
+        }
+    }
+
+    fn add(&mut self, run: Run) {
+        let key = (run.checks.identity(), run.is_conclusive());
+        if self
+            .runs
+            .get(&key)
+            .is_none_or(|earlier| earlier.at < run.at)
+        {
+            self.runs.insert(key, run);
         }
     }
 
     pub(super) fn take(&mut self, at: At, event: &Event) {
         self.take_place(event);
+        self.follow_stash(&event.payload);
         match &event.payload {
             Payload::TestRun { command, report } => {
                 self.clear(at, command);
@@ -64,12 +99,12 @@ impl Evidence {
                     command: command.clone(),
                     report: report.clone(),
                     cwd: self.cwd.clone(),
-                    checks: Checks::of(command, &self.cwd),
+                    checks: Checks::of(command, &self.cwd, &self.earlier_cwd).that_led_to(report),
                 };
-                let key = (run.checks.identity(), run.is_conclusive());
-                let is_latest = self.runs.get(&key).is_none_or(|earlier| earlier.at < at);
-                if is_latest && !run.checks.are_baseline() {
-                    self.runs.insert(key, run);
+                match &mut self.under_stash {
+                    _ if run.checks.are_baseline() => {}
+                    Some(held) if held.len() < RUNS_LIMIT => held.push(run),
+                    _ => self.add(run),
                 }
             }
             Payload::Command {

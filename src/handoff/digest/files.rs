@@ -40,6 +40,8 @@ pub struct Files {
     pub undone: Latest<Undone>,
     /// The latest edits that have a text.
     pub edits: Latest<Event>,
+    /// The files and folders that commands deleted or moved away.
+    removed: Latest<Vec<PathBuf>>,
     read: BTreeMap<String, At>,
     /// When git was last given edits.
     saved: At,
@@ -150,6 +152,14 @@ impl Files {
                         self.change(at, &path, FileChange::Deleted, 0);
                     }
                 }
+                self.note_removal(at, paths);
+            }
+            Effect::Move { from, to } => {
+                if let Some(mut file) = self.edited.remove(&*from.to_string_lossy()) {
+                    file.last = file.last.max(at);
+                    self.edited.insert(to.to_string_lossy().into_owned(), file);
+                }
+                self.note_removal(at, vec![from]);
             }
             Effect::Restore {
                 paths,
@@ -160,6 +170,16 @@ impl Files {
                 }
             }
         }
+    }
+
+    fn note_removal(&mut self, at: At, mut paths: Vec<PathBuf>) {
+        paths.extend(self.removed.values.remove(&at).into_iter().flatten());
+        self.removed.offer(at, paths, LIST_LIMIT);
+    }
+
+    pub fn was_removed_after(&self, path: &str, at: At) -> bool {
+        let mut removed = self.removed.values.range(at..).flat_map(|(_, paths)| paths);
+        removed.any(|removed| Path::new(path).starts_with(removed))
     }
 
     /// Returns the edited files that are one of `paths`, or lie in one.

@@ -208,6 +208,7 @@ impl Digest {
             };
             digest.take(at, event, thread, log.worktree());
         }
+        digest.evidence.leave_stash();
         for (path, file) in &digest.files.edited {
             if file.change == FileChange::Deleted {
                 digest.evidence.forget_runs_of(path, file.last);
@@ -265,6 +266,10 @@ impl Digest {
             )
         {
             self.excluded += 1;
+            // That it changed is no secret, and bears on the test runs before.
+            if matches!(event.payload, Payload::File { change, .. } if change != FileChange::Read) {
+                self.files.take(at, &event, worktree);
+            }
             return self.evidence.take_place(&event);
         }
         self.evidence.take(at, &event);

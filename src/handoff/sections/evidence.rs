@@ -56,6 +56,7 @@ fn run_item(material: &Material<'_>, run: &Run, index: usize) -> Item {
     };
     let verdict = match report.outcome {
         Outcome::Failed => "FAILED",
+        _ if report.is_unknown() => "ran",
         outcome => view::outcome_name(outcome),
     };
     let counts = if summary.is_empty() {
@@ -117,7 +118,17 @@ pub(super) fn changed_since<'a>(material: &Material<'a>, run: At) -> BTreeSet<&'
     let written = material.repository.modified.iter();
     let written = written.filter(|(_, time)| time.duration_since(run.time) > CLOCK_SLACK);
     let edited = edited.map(|(path, _)| path);
-    edited.chain(written.map(|(path, _)| path)).collect()
+    let changes = material
+        .repository
+        .status
+        .iter()
+        .flat_map(|status| &status.changes);
+    let removed = changes.map(|change| &change.path);
+    let removed = removed.filter(|path| material.digest.files.was_removed_after(path, run));
+    edited
+        .chain(written.map(|(path, _)| path))
+        .chain(removed)
+        .collect()
 }
 
 /// Says whether a run still speaks for the files as they are.
@@ -137,6 +148,7 @@ fn changes_since(material: &Material<'_>, run: At) -> Redacted {
         .is_some_and(|commit| commit.time.duration_since(run.time) > CLOCK_SLACK);
     match changed.len() {
         0 if has_new_commits => "There have been commits since.".into(),
+        0 if material.left_branch().is_some() => "It may have run on another branch.".into(),
         0 => "No file is known to have changed since.".into(),
         count @ 1..=NAMED_FILES => safe!(
             "{} changed since, so run it again: {}.",

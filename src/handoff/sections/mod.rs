@@ -46,6 +46,16 @@ impl Material<'_> {
         Ok(items)
     }
 
+    /// Returns the session's branch, if the checkout is on another now.
+    fn left_branch(&self) -> Option<&String> {
+        let now = self.repository.status.as_ref()?.branch.as_ref();
+        self.log
+            .session()
+            .branch
+            .as_ref()
+            .filter(|branch| now != Some(branch))
+    }
+
     fn mask(&self, text: &str) -> Redacted {
         self.redactor.text(text)
     }

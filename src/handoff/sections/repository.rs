@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::evidence::CLOCK_SLACK;
 use super::{Material, from_both_ends};
+use crate::event::FileChange;
 use crate::handoff::digest::Edited;
 use crate::handoff::item::{Item, Priority, Section, cited, code};
 use crate::handoff::repository::COMMITS_LIMIT;
@@ -129,13 +130,7 @@ fn state(material: &Material<'_>) -> Redacted {
             view::counted(count, "file is", "files are")
         ),
     };
-    let session_branch = material
-        .log
-        .session()
-        .branch
-        .as_ref()
-        .filter(|branch| status.branch.as_ref() != Some(branch));
-    let moved = session_branch.map(|branch| {
+    let moved = material.left_branch().map(|branch| {
         safe!(
             " The session was on branch {}.",
             code(&material.mask(branch))
@@ -229,7 +224,17 @@ fn file_item(
         }
         Some(_) => facts.push("uncommitted".into()),
         None if material.repository.status.is_some() && Path::new(path).is_relative() => {
-            facts.push("no uncommitted change".into())
+            let is_gone = file.is_some_and(|file| file.change != FileChange::Deleted)
+                && !material.place.project.worktree.join(path).exists();
+            // It may be committed, or ignored.
+            facts.push(
+                if is_gone {
+                    "gone now"
+                } else {
+                    "git shows no change"
+                }
+                .into(),
+            )
         }
         None => {}
     }

@@ -181,8 +181,16 @@ fn next_action(material: &Material<'_>) -> Redacted {
             run.at.number
         ));
     }
-    if !open_points(material).is_empty() {
-        steps.push("work through the open points below".into());
+    let points = open_points(material);
+    let oldest = points.iter().filter_map(|(number, ..)| *number).min();
+    let later = request.map(|request| request.at.number);
+    match later.filter(|later| oldest.is_some_and(|oldest| oldest < *later)) {
+        _ if points.is_empty() => {}
+        Some(later) => steps.push(safe!(
+            "work through the open points below, as far as the user's later #{} leaves them standing",
+            later
+        )),
+        None => steps.push("work through the open points below".into()),
     }
     if steps.is_empty() {
         return "nothing is known to be open. Say briefly where the work stands, and ask the user how to go on.".into();

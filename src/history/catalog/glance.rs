@@ -115,7 +115,10 @@ impl Sink for Glance {
         }
     }
 
-    fn call(&mut self, _call_id: &str, _action: Action) {
+    fn call(&mut self, _call_id: &str, action: Action) {
+        if matches!(action, Action::Shell { by_user: true, .. }) {
+            return;
+        }
         // A call carries no time, so the end is known only once an event has come too.
         self.ending = Some(Ending::Unfinished);
         self.awaits_better_words = false;

@@ -221,7 +221,7 @@ fn git_shows_what_the_session_does_not() {
             "is on branch `later`",
             "The session was on branch `main`.",
             "`cart.py`: modified in #2; untracked",
-            "`lost.py`: modified in #3; no uncommitted change",
+            "`lost.py`: modified in #3; gone now",
             "`prices.py`: modified; by no edit in the session's history; changed after the session ended",
             "after the session ended: “Add prices”",
             "> +new price",

@@ -2,5 +2,6 @@
 
 mod budget;
 mod content;
+mod later;
 mod tools;
 mod words;

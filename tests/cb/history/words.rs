@@ -299,3 +299,17 @@ fn a_rewind_to_the_very_start_retracts_everything() {
         .record(first("first again"));
     assert_eq!(events(&sandbox, "s1"), ["user: first again"]);
 }
+
+#[test]
+fn a_tag_that_the_user_writes_about_stays_in_their_words() {
+    let (sandbox, mut claude) = started();
+    let typed = [
+        "<command-name> tags break the parser",
+        "<bash-input> is never closed",
+        "The hook prints <system-reminder>this</system-reminder> twice",
+    ];
+    for text in typed {
+        claude.user(text);
+    }
+    assert_eq!(said(&sandbox, "s1")[1..], typed);
+}

@@ -232,3 +232,24 @@ fn showing_a_log_is_no_run() {
         "no check"
     );
 }
+
+#[test]
+fn an_echoed_exit_code_is_the_checks_own() {
+    let logged = "pytest -q > out.log 2>&1; echo \"exit=$?\"";
+    all_give(
+        "Tests Passed",
+        &[
+            (logged, 0, "exit=0"),
+            ("pytest > log\necho $?; tail log", 0, "0\n..."),
+        ],
+    );
+    all_give("Tests Failed: exit code 2", &[(logged, 0, "exit=2")]);
+    all_give(
+        "Tests Interrupted: result unknown",
+        &[
+            ("pytest | grep x; echo exit=$?", 0, "exit=0"),
+            ("pytest > log; ls; echo exit=$?", 0, "exit=0"),
+            (logged, 0, "exit=0\nexit=1"),
+        ],
+    );
+}

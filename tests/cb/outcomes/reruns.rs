@@ -3,11 +3,11 @@
 use context_bridge::outcome::Checks;
 
 fn identity(command: &str) -> String {
-    Checks::of(command, "/shop").identity()
+    Checks::of(command, "/shop", "/shop").identity()
 }
 
 fn covers(later: &str, earlier: &str) -> bool {
-    Checks::of(later, "/shop").covers(&Checks::of(earlier, "/shop"))
+    Checks::of(later, "/shop", "/shop").covers(&Checks::of(earlier, "/shop", "/shop"))
 }
 
 #[test]
@@ -31,6 +31,7 @@ fn reruns_compare_equal() {
             "go test -v -count 1 ./... -run TestA",
         ),
         ("cd /shop && pytest", "pytest"),
+        ("PYTHONPATH=. pytest", "pytest"),
         ("cd /shop/web && jest", "cd web && jest"),
         ("mvn test", "./mvnw -q clean test"),
         ("make test", "make -j 4 test"),
@@ -88,9 +89,16 @@ fn runs_of_different_tests_stay_apart() {
 
 #[test]
 fn a_folder_is_the_same_however_it_was_reached() {
-    let inside = Checks::of("jest", "/shop/web").identity();
+    let inside = Checks::of("jest", "/shop/web", "/shop").identity();
     for cwd in ["/shop", "/shop/web"] {
-        assert_eq!(Checks::of("cd web && jest", cwd).identity(), inside);
+        assert_eq!(
+            Checks::of("cd web && jest", cwd, "/shop").identity(),
+            inside
+        );
     }
     assert_ne!(identity("jest"), inside);
+    for cwd in ["/shop", "/shop/web"] {
+        let outside = Checks::of("cd .. && jest", cwd, "/shop/web");
+        assert_eq!(outside.identity(), identity("jest"));
+    }
 }

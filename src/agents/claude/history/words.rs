@@ -13,8 +13,9 @@ const INJECTED: [&str; 5] = [
 
 /// Commands that steer Claude Code itself, and say nothing about the work.
 const HOUSEKEEPING: &str = "add-dir agents clear color config context copy cost doctor effort exit export fast \
-    help hooks ide login logout mcp memory model permissions plugin quit rate-limit-options reload-plugins rename \
-    resume rewind sandbox skills stats status tasks theme upgrade usage vim";
+    feedback help hooks ide insights keybindings login logout mcp memory model permissions plugin quit \
+    rate-limit-options release-notes reload-plugins rename resume rewind sandbox skills stats status statusline \
+    tasks terminal-setup theme upgrade usage vim";
 
 const PLAN_REQUEST: &str = "Implement the following plan:";
 /// Opens the pointer to the earlier transcript that follows a plan or a summary.
@@ -38,21 +39,24 @@ pub enum Words<'a> {
 
 pub fn classify<'a>(text: &'a str, plan_content: Option<&'a str>) -> Words<'a> {
     let text = text.trim();
-    if text.starts_with("<command-") {
+    // A user may open with a tag's name too, but does not close it.
+    let is_element =
+        |start: &str| text.starts_with(start) && text.contains(&start.replace('<', "</"));
+    if is_element("<command-") {
         return slash_command(
             inside(text, "command-name").unwrap_or_default(),
             inside(text, "command-args").unwrap_or_default(),
         );
     }
-    if text.starts_with("<bash-input>") {
+    if is_element("<bash-input>") {
         return inside(text, "bash-input").map_or(Words::Nothing, Words::ShellInput);
     }
-    if text.starts_with("<bash-std") {
+    if is_element("<bash-std") {
         let streams =
             ["bash-stdout", "bash-stderr"].map(|stream| inside(text, stream).unwrap_or_default());
         return Words::ShellOutput(streams.join("\n").trim().into());
     }
-    if text.starts_with("<task-notification>") {
+    if is_element("<task-notification>") {
         return Words::Notification;
     }
     if text.starts_with("[Request interrupted by user") && text.ends_with(']') {
@@ -132,11 +136,17 @@ fn without_injected(text: &str) -> String {
         let (opening, closing) = (format!("<{tag}>"), format!("</{tag}>"));
         let mut kept = String::new();
         let mut rest = text.as_str();
-        while let Some((start, (_, after))) = rest
+        while let Some((start, (content, after))) = rest
             .split_once(&opening)
             .and_then(|(start, end)| Some((start, end.split_once(&closing)?)))
         {
             kept.push_str(start);
+            let is_in_sentence = start.ends_with([' ', '`'])
+                && after.starts_with([' ', '`', ',', '.'])
+                && !content.contains('\n');
+            if is_in_sentence {
+                kept.extend([&opening, content, &closing]);
+            }
             rest = after;
         }
         text = kept + rest;
