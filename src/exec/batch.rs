@@ -105,7 +105,14 @@ impl Executor {
         }
         let advice = indexed.advice();
         let room = RESULT_BYTES.saturating_sub(listing.len() + advice.len());
-        let (answers, shown) = self.answers(context, &indexed, batch.queries, room)?;
+        // The commands have run, so an error here must not read as if they had not.
+        let unanswered = |error: Error| {
+            let why = context.redactor().text(&format!("{error}; {}", error.hint));
+            let advice = "The commands ran, and their output is indexed, but the search failed";
+            (safe!("{}: {}.\n\n", advice, why.one_line(600)), 0)
+        };
+        let answers = self.answers(context, &indexed, batch.queries, room);
+        let (answers, shown) = answers.unwrap_or_else(unanswered);
         let bytes: usize = done.iter().map(|step| step.output.len()).sum();
         let totals = safe!(
             "Executed {} commands ({} lines, {}). Indexed {} sections as \"{}\". Searched {} queries. {} was kept out of context.",

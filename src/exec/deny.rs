@@ -12,12 +12,10 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 
 use crate::redact::Redacted;
-use crate::shell::{Command, Redirect};
+use crate::shell::Command;
 use crate::{fs, safe};
 
 const LARGEST_SETTINGS: u64 = 8 << 20;
-/// Programs that print the files that they are given.
-const PRINTERS: &str = "cat head tail sed awk grep rg less more nl tac sort cut base64 xxd od jq";
 
 #[derive(Debug)]
 pub struct DenyRules {
@@ -84,6 +82,10 @@ impl DenyRules {
         self.check("Bash", |pattern, _| {
             spellings.iter().any(|line| matches_command(pattern, line))
         })
+    }
+
+    pub(super) fn limits_reading(&self) -> bool {
+        self.check("Read", |_, _| true).is_err()
     }
 
     /// Checks an absolute path, as it is written and as it really is.
@@ -189,20 +191,6 @@ impl<'a> ReadGate<'a> {
             self.context.redactor().text(&note).one_line(600)
         ))
     }
-}
-
-/// Lists the words of a command that may be files which it prints.
-pub fn files_shown_by(command: &Command) -> impl Iterator<Item = &str> {
-    let is_printer = PRINTERS.split(' ').any(|name| name == command.program());
-    let inputs = command
-        .redirects
-        .iter()
-        .filter_map(|redirect| match redirect {
-            Redirect::Read(path) => Some(path),
-            _ => None,
-        });
-    let arguments = command.arguments().iter().filter(move |_| is_printer);
-    arguments.chain(inputs).map(String::as_str)
 }
 
 /// `git push:*` and `git push *` both cover `git push`, with or without more words.

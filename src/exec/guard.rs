@@ -3,14 +3,18 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::deny::{self, DenyRules};
+use globset::Glob;
+
+use super::deny::DenyRules;
 use super::{Language, literals, screen};
 use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
-use crate::redact::Exclusions;
+use crate::redact::{Exclusions, printed_file};
 use crate::{fs, shell};
 
 const LARGEST_FILE: u64 = 256 << 20;
+/// How many of the paths that one pattern matches are checked.
+const MOST_MATCHES: usize = 2_000;
 
 /// A file that code is given.
 pub struct GivenFile {
@@ -57,24 +61,23 @@ impl<'a> Guard<'a> {
                 entered = dunce::canonicalize(folder).unwrap_or_else(|_| self.root.to_owned());
             }
             // A `cd` in a subshell ends with it, so the root always counts too.
-            for word in deny::files_shown_by(&command) {
+            let check = |word: &str| {
                 self.check_shown(word, &entered)?;
-                self.check_shown(word, self.root)?;
-            }
+                self.check_shown(word, self.root)
+            };
+            let is_denied = |word: &&str| self.rules.limits_reading() && check(word).is_err();
+            printed_file(&command, is_denied).map_or(Ok(()), |word| check(&word))?;
         }
         Ok(scripts.join("\n"))
     }
 
     /// Checks a word that may name a file, a whole folder or a pattern of files.
     fn check_shown(&self, word: &str, cwd: &Path) -> Result<()> {
-        let path = self.context.env.resolve(word, cwd);
-        if path.is_dir() {
-            self.rules.check_read(&path.join("*"))
-        } else if path.is_file() || word.contains('*') && path.parent().is_some_and(Path::is_dir) {
-            self.rules.check_read(&path)
-        } else {
-            Ok(())
-        }
+        let paths = expand(&self.context.env.resolve(word, cwd));
+        paths.iter().try_for_each(|path| match path.is_dir() {
+            true => self.rules.check_read(&path.join("*")),
+            false => self.rules.check_read(path),
+        })
     }
 
     fn absolute(&self, path: &str) -> PathBuf {
@@ -104,4 +107,30 @@ impl<'a> Guard<'a> {
         let text = screen::lossy(bytes);
         Ok(GivenFile { path, text })
     }
+}
+
+/// Lists the existing paths that a shell's pattern stands for.
+fn expand(pattern: &Path) -> Vec<PathBuf> {
+    let mut paths = vec![PathBuf::new()];
+    for part in pattern.components() {
+        let glob = (part.as_os_str().to_str()).filter(|name| name.contains(['*', '?', '[', '{']));
+        let glob = glob.and_then(|glob| Some(Glob::new(glob).ok()?.compile_matcher()));
+        let step = |folder: PathBuf| {
+            let entries = glob.as_ref().and_then(|_| folder.read_dir().ok());
+            let names = entries
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.file_name());
+            let matching = names.filter(|name| glob.as_ref().is_some_and(|it| it.is_match(name)));
+            (matching.chain([part.as_os_str().to_owned()])).map(move |name| folder.join(name))
+        };
+        paths = paths
+            .into_iter()
+            .flat_map(step)
+            .take(MOST_MATCHES)
+            .collect();
+    }
+    paths.retain(|path| path.exists());
+    paths
 }

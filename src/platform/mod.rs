@@ -157,6 +157,28 @@ pub fn in_own_group(command: &mut CommandWrap) {
     command.wrap(process_wrap::std::JobObject);
 }
 
+/// Lists all below a process, also in other groups, such as `timeout` makes. Only Linux tells.
+pub fn descendants(pid: u32) -> Vec<u32> {
+    let threads = cfg!(target_os = "linux").then(|| std::fs::read_dir(format!("/proc/{pid}/task")));
+    let threads = threads.into_iter().flatten().flatten().flatten();
+    let lists = threads.flat_map(|thread| std::fs::read_to_string(thread.path().join("children")));
+    let lists: String = lists.collect();
+    let children = lists.split_whitespace().flat_map(str::parse);
+    children
+        .flat_map(|child| std::iter::once(child).chain(descendants(child)))
+        .collect()
+}
+
+/// Kills a process, unless it has ended already.
+pub fn kill(pid: u32) {
+    cfg_select! {
+        unix => if let Some(pid) = unix_pid(pid) {
+            let _ = rustix::process::kill_process(pid, rustix::process::Signal::KILL);
+        }
+        _ => { let _ = pid; }
+    }
+}
+
 /// Returns a status as a shell reports it: 128 plus the signal, if one ended the process.
 pub fn exit_code(status: ExitStatus) -> i32 {
     #[cfg(unix)]

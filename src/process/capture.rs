@@ -144,8 +144,12 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
+        // Once it has been waited for, its id may be another's.
+        let is_running = matches!(self.child.try_wait(), Ok(None));
+        let descendants = is_running.then(|| platform::descendants(self.child.id()));
         // This fails only when the whole group has ended already.
         let _ = self.child.kill();
+        descendants.into_iter().flatten().for_each(platform::kill);
     }
 }
 

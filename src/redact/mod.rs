@@ -19,7 +19,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use self::clean::clean;
-pub use self::exclude::{Exclusions, Screened};
+pub use self::exclude::{Exclusions, Screened, printed_file};
 pub use self::follow::Fingerprint;
 use self::follow::Followed;
 use self::scan::{Finding, scan};

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use htmd::HtmlToMarkdown;
 use htmd::options::{NestingDepthLimit, Options};
+use regex::Regex;
 
 use self::download::{Page, Policy, download};
 use super::indexed::kilobytes;
@@ -53,12 +54,19 @@ pub fn fetch_and_index(context: &Context, url: &str, label: Option<&str>) -> Res
     let preview = kept
         .text
         .slice(0..end.map_or(kept.text.len(), |(at, _)| at));
+    let loss = match content.contains(char::REPLACEMENT_CHARACTER) {
+        true => {
+            "\nSome characters are lost: the page is not in the encoding that its server names, or else UTF-8."
+        }
+        false => "",
+    };
     Ok(safe!(
-        "Fetched and indexed {} sections ({}) from: {}\n{} was kept out of context. To read it, call `search` with queries and this source.\n\n---\n\n{}",
+        "Fetched and indexed {} sections ({}) from: {}\n{} was kept out of context. To read it, call `search` with queries and this source.{}\n\n---\n\n{}",
         kept.sections.len(),
         kilobytes(kept.text.len()),
         label.one_line(2_000),
         kilobytes(kept.text.len() - preview.len()),
+        loss,
         preview
     ))
 }
@@ -99,7 +107,9 @@ fn markdown(html: &str) -> Result<String, String> {
         .skip_tags(SKIPPED_TAGS.to_vec())
         .build()
         .convert(html);
-    converted.map_err(|_| too_deep())
+    let embedded = Regex::new(r"\]\(data:[^)]{100,}\)").expect("the pattern is valid");
+    let text = converted.map_err(|_| too_deep())?;
+    Ok(embedded.replace_all(&text, "](data:…)").into())
 }
 
 /// Parsing takes the square of the depth, so containers that are never closed are counted first.

@@ -68,7 +68,8 @@ impl Exclusions {
                 .filter(|(_, copy)| prints_copy(each, *copy))
                 .map(|(path, _): (&str, _)| path.to_owned());
             carried = self.carried_off(each, &folder).or(carried);
-            let path = self.printed_file(each, &folder).or(indirect).or(copied);
+            let path = printed_file(each, |word| self.names_excluded(&folder, word));
+            let path = path.or(indirect).or(copied);
             if let Some(path) = path.filter(|_| reaches_output(&commands[index..])) {
                 has_known_format &= mixed::is_settings_or_key(&path);
                 is_printed_late |= has_other_output;
@@ -201,98 +202,97 @@ impl Exclusions {
                     .any(|name| glob.is_match(name) && self.covers_in("", &join(&parent, name)))
             })
     }
+}
 
-    /// Returns an excluded file whose contents the command prints.
-    fn printed_file(&self, command: &Command, folder: &str) -> Option<String> {
-        let program = command.program();
-        let excluded = |word: &&str| self.names_excluded(folder, word);
-        let has_flag = |flags: &str| {
-            command
-                .arguments()
-                .iter()
-                .any(|word| flags.split(' ').any(|flag| flag == word))
-        };
-        let input = command
-            .redirects
+/// Returns the first `excluded` word that names a file, folder or pattern which a command prints.
+pub fn printed_file(command: &Command, excluded: impl Fn(&&str) -> bool) -> Option<String> {
+    let program = command.program();
+    let has_flag = |flags: &str| {
+        command
+            .arguments()
             .iter()
-            .filter_map(|redirect| match redirect {
-                Redirect::Read(path) => Some(path.as_str()),
-                _ => None,
-            });
-        let path = if program == "curl" {
-            operands(command)
-                .filter_map(|word| word.strip_prefix("file://"))
-                .find(excluded)
-        } else if listed(PRINTERS, program)
-            || extracts_to_output(command)
-            || program.is_empty()
-            || listed("done read", program)
-        {
-            let files = operands(command)
-                .filter(|_| program != "tee")
-                .map(|word| word.trim_start_matches("if="));
-            files.chain(input).find(excluded)
-        } else if listed(FILTERS, program) {
-            let is_silent = if listed(SEARCHES, program) {
-                has_flag("-q -l -c -L -rl --files --count")
-            } else {
-                program == "sed" && has_flag("-i")
-            };
-            let searches_folder = program == "rg" || has_flag("-r -R -rn -ri -rni -rin");
-            operands(command)
-                .skip(1)
-                .chain(searches_folder.then_some("."))
-                .chain(
-                    command
-                        .arguments()
-                        .iter()
-                        .filter_map(|word| word.strip_prefix("--include=")),
-                )
-                .chain(input)
-                .filter(|_| !is_silent)
-                .find(excluded)
-        } else if program == "git" {
-            let is_blame = has_flag("blame");
-            let files = operands(command).filter_map(|word| {
-                word.split_once(':')
-                    .map(|(_, path)| path)
-                    .or(is_blame.then_some(word))
-            });
-            files
-                .filter(|_| has_flag("show cat-file blame"))
-                .find(excluded)
-        } else if listed(
-            INTERPRETERS,
-            program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'),
-        ) {
-            let inline = operands(command)
-                .filter(|_| has_flag("-c -e -p -r -ne -pe --eval -Command /c eval"));
-            inline
-                .chain(here_texts(command))
-                .flat_map(opened_files)
-                .chain(input)
-                .find(excluded)
-        } else if listed(CARRIERS, program) {
-            let words: Vec<_> = command
-                .arguments()
-                .iter()
-                .flat_map(|word| word.split(' '))
-                .collect();
-            let reader = words
-                .iter()
-                .position(|word| listed("cat head tail grep sed", word))?;
-            let is_pruned = has_flag("-prune -not !");
-            let start = if program == "find" && !is_pruned {
-                0
-            } else {
-                reader
-            };
-            words[start..].iter().copied().find(excluded)
+            .any(|word| flags.split(' ').any(|flag| flag == word))
+    };
+    let input = command
+        .redirects
+        .iter()
+        .filter_map(|redirect| match redirect {
+            Redirect::Read(path) => Some(path.as_str()),
+            _ => None,
+        });
+    let path = if program == "curl" {
+        operands(command)
+            .filter_map(|word| word.strip_prefix("file://"))
+            .find(excluded)
+    } else if listed(PRINTERS, program)
+        || extracts_to_output(command)
+        || program.is_empty()
+        || listed("done read", program)
+    {
+        let files = operands(command)
+            .filter(|_| program != "tee")
+            .map(|word| word.trim_start_matches("if="));
+        files.chain(input).find(excluded)
+    } else if listed(FILTERS, program) {
+        let is_silent = if listed(SEARCHES, program) {
+            has_flag("-q -l -c -L -rl --files --count")
         } else {
-            None
+            program == "sed" && has_flag("-i")
         };
-        path.map(str::to_owned)
-    }
+        let searches_folder = program == "rg" || has_flag("-r -R -rn -ri -rni -rin");
+        operands(command)
+            .skip(1)
+            .chain(searches_folder.then_some("."))
+            .chain(
+                command
+                    .arguments()
+                    .iter()
+                    .filter_map(|word| word.strip_prefix("--include=")),
+            )
+            .chain(input)
+            .filter(|_| !is_silent)
+            .find(excluded)
+    } else if program == "git" {
+        let is_blame = has_flag("blame");
+        let files = operands(command).filter_map(|word| {
+            word.split_once(':')
+                .map(|(_, path)| path)
+                .or(is_blame.then_some(word))
+        });
+        files
+            .filter(|_| has_flag("show cat-file blame"))
+            .find(excluded)
+    } else if listed(
+        INTERPRETERS,
+        program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'),
+    ) {
+        let inline =
+            operands(command).filter(|_| has_flag("-c -e -p -r -ne -pe --eval -Command /c eval"));
+        inline
+            .chain(here_texts(command))
+            .flat_map(opened_files)
+            .chain(input)
+            .find(excluded)
+    } else if listed(CARRIERS, program) {
+        let words: Vec<_> = command
+            .arguments()
+            .iter()
+            .flat_map(|word| word.split(' '))
+            .collect();
+        let reader = words
+            .iter()
+            .position(|word| listed("cat head tail grep sed", word))?;
+        let is_pruned = has_flag("-prune -not !");
+        let start = if program == "find" && !is_pruned {
+            0
+        } else {
+            reader
+        };
+        words[start..].iter().copied().find(excluded)
+    } else {
+        None
+    };
+    path.map(str::to_owned)
 }
 
 /// Returns the arguments that are neither options nor, as far as is known, their values.

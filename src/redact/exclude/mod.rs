@@ -13,6 +13,7 @@ use std::sync::Mutex;
 use globset::{Glob, GlobSet};
 use memchr::memmem::Finder;
 
+pub use self::commands::printed_file;
 use crate::error::{Error, Result};
 
 /// Folders and files that are excluded with all below them, at any depth.

@@ -74,3 +74,21 @@ fn a_result_stays_under_what_agents_cut_and_needs_commands_and_queries() {
     mcp.error("batch_execute", batch(&log, &[]));
     mcp.error("batch_execute", batch(&[], &["request"]));
 }
+
+#[test]
+fn a_search_that_fails_does_not_hide_that_the_commands_ran() {
+    let sandbox = Sandbox::new();
+    let mcp = serve(&sandbox);
+    sandbox.write(".claude/context-mode.json", "{\"sources\": [");
+
+    let answer = mcp.ok("batch_execute", batch(&[("Tag", "exit 4")], &["tag"]));
+
+    assert_has(
+        &answer,
+        &[
+            "- Tag (0.0KB) Exit code: 4",
+            "The commands ran",
+            "context-mode.json",
+        ],
+    );
+}

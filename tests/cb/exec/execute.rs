@@ -61,6 +61,18 @@ fn a_timeout_returns_partial_output_and_kills_the_whole_group() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_timeout_reaches_a_child_in_a_group_of_its_own() {
+    let sandbox = Sandbox::new();
+    let code = "timeout 600 sh -c 'echo $$ > pid; exec sleep 600'; echo end";
+
+    let answer = serve(&sandbox).error("execute", with(shell(code), json!({"timeout": 1_000})));
+
+    assert_has(&answer, &["timed out"]);
+    wait_until(|| !is_running(&sandbox));
+}
+
+#[test]
 fn a_background_program_lives_as_long_as_the_server() {
     let sandbox = Sandbox::new();
     let mcp = serve(&sandbox);

@@ -29,6 +29,17 @@ fn page(path: &str) -> (&'static str, &'static str, Vec<u8>) {
             "Content-Type: text/plain; charset=iso-8859-1",
             b"caf\xe9".into(),
         ),
+        "/unnamed" => ok(HTML, b"<p>caf\xe9</p>".into()),
+        "/embedded" => {
+            let (image, token) = (
+                "AAAA".repeat(2_000),
+                ["gh", "p_", &"Zq7vK2mXw9Lp".repeat(3)].concat(),
+            );
+            ok(
+                HTML,
+                format!("<img src='data:image/png;base64,{image}'><p>Push with {token}</p>").into(),
+            )
+        }
         "/blank" => ok(HTML, "<script>track()</script>".into()),
         "/image" => ok("Content-Type: image/png", b"\x89PNG\0\0".into()),
         "/huge" => ok(HTML, vec![b'x'; 11 << 20]),
@@ -140,5 +151,20 @@ fn loopback_is_refused_without_a_connection_and_a_checkout_cannot_allow_it() {
     assert_eq!(
         listener.accept().unwrap_err().kind(),
         std::io::ErrorKind::WouldBlock
+    );
+}
+
+#[test]
+fn a_page_shows_neither_image_data_nor_a_token_and_names_lost_characters() {
+    let sandbox = Sandbox::new();
+    let (mcp, url) = start(&sandbox);
+
+    let answer = mcp.ok("fetch_and_index", url("/embedded"));
+
+    assert_has(&answer, &["Push with [REDACTED:github-token]"]);
+    assert_lacks(&answer, &["AAAA", "are lost"]);
+    assert_has(
+        &mcp.ok("fetch_and_index", url("/unnamed")),
+        &["Some characters are lost"],
     );
 }

@@ -53,6 +53,14 @@ fn deny_rules_from_each_settings_file_stop_every_route_before_it_runs() {
         ("execute", shell("grep -r figures pay"), "Read(./pay/**)"),
         (
             "execute",
+            shell("cd pay; grep -r figures"),
+            "Read(./pay/**)",
+        ),
+        ("execute", shell("cat */ma?.csv"), "Read(./pay/**)"),
+        ("execute", shell("cat pay/{may,june}.csv"), "Read(./pay/**)"),
+        ("execute", shell("diff pay/may.csv link"), "Read(./pay/**)"),
+        (
+            "execute",
             python(format!("open({salaries:?})")),
             "Read(./pay/**)",
         ),
@@ -61,6 +69,8 @@ fn deny_rules_from_each_settings_file_stop_every_route_before_it_runs() {
     }
     assert!(!sandbox.repo.join("ran").exists());
     assert_eq!(mcp.ok("execute", shell("echo git tag")), "git tag\n");
+    sandbox.write("src/cart.py", "pay()\n");
+    assert_eq!(mcp.ok("execute", shell("grep pay src/*.py")), "pay()\n");
 }
 
 /// Returns what `search`, `brief` and a batch's search of other sources say of a word.
