@@ -1,5 +1,6 @@
 //! Reads a document's file: decoded, masked and cut, with its line numbers kept.
 
+use std::borrow::Cow;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -142,6 +143,9 @@ impl File {
         let mut text = fs::read_text(&self.path, SIZE_LIMIT).or_cannot("read", &self.path)?;
         if text.contains('\r') {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        if let Cow::Owned(plain) = chunk::with_plain_letters(&text) {
+            text = plain;
         }
         if self.treatment.strips_front_matter {
             let end = chunk::front_matter_length(&text);

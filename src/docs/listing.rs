@@ -141,7 +141,17 @@ impl Lister<'_> {
                 self.named(source, &paths)
             }
             Selection::Walk { glob, recursive } => {
-                self.walk(source, glob.as_deref(), *recursive)?
+                // People write `**/*.md`, but a glob sees only the name.
+                let deep = glob.as_deref().and_then(|glob| glob.strip_prefix("**/"));
+                let glob = deep.or(glob.as_deref());
+                if glob.is_some_and(|glob| glob.contains('/')) {
+                    let hint = "put the folder in `path`, and set `recursive` for those below it";
+                    return Err(Error::new(
+                        "its glob has a `/`, but is matched against file names",
+                        hint,
+                    ));
+                }
+                self.walk(source, glob, *recursive || deep.is_some())?
             }
         };
         // Collected in place, so that a large listing is not copied.
@@ -354,8 +364,7 @@ fn name_filter(glob: Option<&str>) -> Result<impl Fn(&Path) -> bool + use<>> {
         let pattern = globset::escape(glob)
             .replace("[*]", "*")
             .replace("[?]", "?");
-        // People write `**/*.md`, but a glob sees only the name.
-        Glob::new(pattern.trim_start_matches("**/"))
+        Glob::new(&pattern)
             .map_err(|error| Error::new(error.to_string(), "write a glob such as `*.md`"))
     };
     let matcher = glob

@@ -55,7 +55,7 @@ pub fn keep(context: &Context, text: Text<'_>) -> Result<Kept> {
         added::checked_label(context, text.label)?,
         context.redactor(),
     );
-    let masked = redactor.text(text.content);
+    let masked = redactor.text(&chunk::with_plain_letters(text.content));
     let chunks = chunk::split(&masked, text.format);
     let titled = |chunk: &chunk::Chunk| Section {
         title: redactor.text(&chunk.title()),

@@ -36,7 +36,9 @@ impl EventText {
         }
         let (redactor, body) = (log.redactor(), log.body(event)?);
         // The log looked for secrets when it stored the event, and most events have none.
-        let body = if event.sensitivity != Sensitivity::Normal || has_controls(&body) {
+        let body = if let Cow::Owned(plain) = chunk::with_plain_letters(&body) {
+            redactor.text(&plain).into_string()
+        } else if event.sensitivity != Sensitivity::Normal || has_controls(&body) {
             redactor.text(&body).into_string()
         } else if let Cow::Owned(masked) = redactor.followed_only(&body) {
             masked

@@ -101,6 +101,18 @@ pub struct Answer {
     pub problems: Vec<String>,
 }
 
+impl Answer {
+    /// Words why a query has no hit.
+    pub fn why_empty(&self, query: usize) -> &'static str {
+        match self.terms[query].is_empty() {
+            true => {
+                "No results found: words as common as `the` or `where` are not indexed. Add a rarer one."
+            }
+            false => "No results found.",
+        }
+    }
+}
+
 /// What the index holds of all that a request covers.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize)]
 pub struct Status {

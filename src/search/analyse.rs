@@ -123,6 +123,10 @@ pub(super) fn scan(text: &str, style: Style, mut found: impl FnMut(Range<usize>,
             {
                 found(start..end, Role::Form);
             }
+            // `\nword` in a string and `C:\new` look alike, so both readings count.
+            if bytes[..at].ends_with(b"\\") && b"nrt".contains(&bytes[at]) && end > at + 2 {
+                found(at + 1..end, Role::Word);
+            }
             previous = at..end;
             at = end;
         }
@@ -196,7 +200,10 @@ fn link_target_length(bytes: &[u8]) -> Option<usize> {
     let end = target
         .iter()
         .position(|b| matches!(b, b')' | b']') || b.is_ascii_whitespace())?;
-    let is_address = target[..end].iter().any(|b| b"/#.".contains(b));
+    // In code, `handlers[kind](request.body)` is a call.
+    let is_page = |extension: &&str| target[..end].ends_with(extension.as_bytes());
+    let is_address = target[..end].iter().any(|b| b"/#".contains(b))
+        || [".md", ".mdx", ".markdown", ".html"].iter().any(is_page);
     (target[end] == b')' && is_address).then_some(end + 3)
 }
 
@@ -338,6 +345,8 @@ mod tests {
             ("Café cafe\u{301} ＣＡＦＥ", "cafe cafe cafe"),
             ("连接池。ok", "连 连接 接 接池 池 ok"),
             ("[guide](https://example.com/x) f[i](n)", "guid f n"),
+            ("[x](y.md) f[i](n.m)", "x f n m n.m"),
+            (r"\nretries \tx", "nretri nretries retri tx tx"),
             ("0123456789abcdef0123456789abcdef", "0123456789abcdef0123"),
             ("\" ' _ \u{301} 🎉", ""),
         ] {

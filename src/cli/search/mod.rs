@@ -106,12 +106,12 @@ impl Search {
                 hits.len()
             ));
         } else if hits.is_empty() && !console.json {
-            let hint = if self.all {
+            let hint = if self.all || terms.is_empty() {
                 ""
             } else {
                 " Add --all to search other projects too."
             };
-            console.say(&safe!("No results found.{}", hint));
+            console.say(&safe!("{}{}", answer.why_empty(0), hint));
         }
         Ok(())
     }

@@ -35,11 +35,13 @@ pub fn render(
         .iter()
         .chain(&notes)
         .map(|text| text.len() + 2 * CAPPED.len());
+    let empty = (0..queries.len()).filter(|&query| answer.hits[query].is_empty());
+    let fixed = fixed.chain(empty.map(|query| answer.why_empty(query).len()));
     let mut room = RESULT_BYTES.checked_sub(fixed.sum());
     let mut sections = Vec::new();
-    for (mut section, hits) in headings.into_iter().zip(&answer.hits) {
+    for (query, (mut section, hits)) in headings.into_iter().zip(&answer.hits).enumerate() {
         if hits.is_empty() {
-            section.push("\n\nNo results found.");
+            section.push(safe!("\n\n{}", answer.why_empty(query)));
         }
         for hit in hits.iter().map(hit) {
             room = room.and_then(|room| room.checked_sub(hit.len() + 2));

@@ -1,14 +1,34 @@
 //! JSON, cut by key path. The chunks cover the whole text, keys included.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use serde_json::value::RawValue;
 
 use super::{Block, Cutter, TARGET, shortened};
 
 /// Each level reads its values again, so deeper ones are cut as plain text.
 const DEEPEST: usize = 6;
+
+/// Writes out the letters beyond ASCII that JSON spells as `\u00fc`, so that their words are found.
+pub fn with_plain_letters(text: &str) -> Cow<'_, str> {
+    if !text.trim_start().starts_with(['{', '[']) || !text.contains("\\u") {
+        return text.into();
+    }
+    // An escaped backslash is matched too, so that it escapes nothing.
+    static ESCAPES: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\\\\|(?:\\u[0-9a-fA-F]{4})+").expect("the pattern is valid"));
+    ESCAPES.replace_all(text, |found: &Captures<'_>| {
+        let letters = serde_json::from_str::<String>(&format!("\"{}\"", &found[0])).ok();
+        let is_plain = |letters: &String| letters.chars().all(|c| !c.is_ascii() && !c.is_control());
+        letters
+            .filter(is_plain)
+            .unwrap_or_else(|| found[0].to_owned())
+    })
+}
 
 /// Returns false, having cut nothing, if the text is no JSON array or object.
 pub(super) fn split(cutter: &mut Cutter<'_>) -> bool {

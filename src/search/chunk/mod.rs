@@ -6,6 +6,7 @@ mod markdown;
 use std::ops::Range;
 use std::rc::Rc;
 
+pub use self::json::with_plain_letters;
 pub use self::markdown::{Fences, front_matter_length};
 
 /// A chunk ends at the last good place before this many bytes.

@@ -167,3 +167,23 @@ fn one_search_covers_docs_history_and_notes() {
         assert_eq!(found(&sandbox, &["quokka", "--in", place], "kind"), [kind]);
     }
 }
+
+#[test]
+fn json_escapes_hide_no_word() {
+    let sandbox = Sandbox::new();
+    let escaped = r#"{"city": "Z\u00fcrich \u8fde\u63a5", "path": "C:\\u00e9dingo"}"#;
+    sandbox.write("cities.json", escaped);
+    sandbox.run(&["index", "cities.json"]);
+    Claude::new(&sandbox, "s1").user("Run it").tool(
+        "mcp__db__run",
+        json!({"sql": "SELECT\ncondor"}),
+        escaped,
+    );
+
+    assert_eq!(found(&sandbox, &["condor"], "kind"), ["history"]);
+    for word in ["Zürich", "连接", "u00e9dingo"] {
+        let mut kinds = found(&sandbox, &[word], "kind");
+        kinds.sort();
+        assert_eq!(kinds, ["doc", "history"], "{word}");
+    }
+}

@@ -171,3 +171,26 @@ fn the_index_of_a_deleted_checkout_goes_when_the_next_is_made() {
 
     assert_eq!(indexes(), 2);
 }
+
+#[test]
+fn a_glob_may_open_with_two_stars_and_any_other_folder_in_it_is_named() {
+    let sandbox = with_files(&[("n/deep/a.md", "quokka")]);
+    configure(
+        &sandbox,
+        json!([
+            {"label": "stars", "path": "n", "glob": "**/*.md"},
+            {"label": "folder", "path": ".", "glob": "n/deep/*.md"},
+        ]),
+    );
+
+    assert_eq!(labels(&sandbox), ["stars: deep/a.md"]);
+    let Finished { stderr, .. } = sandbox.run(&["search", "quokka"]);
+    assert_has(&stderr, &["`folder`", "put the folder in `path`"]);
+}
+
+#[test]
+fn a_query_of_only_common_words_is_told_why_it_finds_nothing() {
+    let sandbox = with_files(&[("sql.md", "## WHERE")]);
+    let Finished { stderr, .. } = sandbox.run(&["search", "WHERE"]);
+    assert_has(&stderr, &["are not indexed"]);
+}
