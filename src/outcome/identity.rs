@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::findings::starts_with_any;
 use super::pipeline::{Pipeline, Run, enter};
 use super::{Check, Report};
 
@@ -142,11 +143,9 @@ const PRESENTATION_VARIABLES: &[&str] = &[
     "TERM=",
     "PYTHONUNBUFFERED",
     "PYTHONDONTWRITEBYTECODE",
-    // These only help a run to find the same code.
-    "PATH=",
-    "PYTHONPATH=",
-    "NODE_PATH=",
 ];
+/// Variables that help a run to find code which it did not find without.
+const SEARCH_PATHS: &[&str] = &["PATH=", "PYTHONPATH=", "NODE_PATH="];
 
 /// Tools that only compile, each with the tools that compile the same code on their way.
 const COMPILED_BY: &[(&str, &[&str])] = &[
@@ -267,6 +266,8 @@ impl<'a> Scope<'a> {
             .iter()
             .map(String::as_str)
             .peekable();
+        // It is what unittest does when no test is named.
+        words.next_if(|word| run.invocation.tool == "unittest" && *word == "discover");
         while let Some(word) = words.next() {
             if !word.starts_with('-') {
                 scope
@@ -336,7 +337,7 @@ impl<'a> Scope<'a> {
             && self
                 .settings
                 .difference(&other.settings)
-                .all(|it| WIDENING.contains(&&**it) || compiles && STRICTER.contains(&&**it))
+                .all(|it| WIDENING.contains(&&**it) || starts_with_any(it, SEARCH_PATHS) || compiles && STRICTER.contains(&&**it))
             && self
                 .filters
                 .iter()

@@ -110,6 +110,9 @@ impl Pipeline {
 
     /// Reads the code that `; echo "exit=$?"` printed for the checks, and takes it for the line's.
     pub fn echoed_code(&mut self, line: &str, output: &str) -> Option<i32> {
+        // This is the code of a pipe's first program, so the rest of the pipe hides nothing.
+        const OF_FIRST: &str = "${PIPESTATUS[0]}";
+        let (is_of_first, line) = (line.contains(OF_FIRST), line.replace(OF_FIRST, "$?"));
         let (checks, rest) = line.split_at(line[..line.rfind("$?")?].rfind([';', '\n'])?);
         let echo = shell::split(&rest[1..]).into_iter().next();
         let words = echo
@@ -120,6 +123,8 @@ impl Pipeline {
         let code_in = |text: &str| text.strip_prefix(before)?.strip_suffix(after)?.parse().ok();
         let mut codes = output.lines().filter_map(code_in);
         let code = codes.next().filter(|_| codes.next().is_none())?;
+        let first = checks.split_once(" | ").filter(|_| is_of_first);
+        let checks = first.map_or(checks, |(first, _)| first);
         let checks = Some(Self::parse(checks)).filter(|it| it.runs.len() == self.runs.len())?;
         (self.shows_success, self.shows_failure) = (checks.shows_success, checks.shows_failure);
         Some(code)

@@ -62,6 +62,14 @@ pub fn decide(pipeline: &Pipeline, exit_code: Option<i32>, lines: &[Line]) -> Op
     })
 }
 
+/// A folder that is named like the target, as `test` often is, keeps `make` from running it.
+fn is_idle_make(text: &str) -> bool {
+    let said = text.strip_prefix("make: ");
+    said.is_some_and(|said| {
+        said.ends_with("is up to date.") || said.starts_with("Nothing to be done")
+    })
+}
+
 impl Evidence<'_> {
     fn weigh(&self) -> (Outcome, String) {
         let tests = &self.tests;
@@ -131,6 +139,13 @@ impl Evidence<'_> {
         }
         match self.check {
             _ if none_ran => (Outcome::Skipped, with_counts("no tests ran")),
+            Check::Tests if texts(self.lines).any(is_idle_make) && counts.is_empty() => {
+                (Outcome::Skipped, "no tests ran".to_owned())
+            }
+            Check::Tests if !self.pipeline.filtered && texts(self.lines).all(str::is_empty) => (
+                Outcome::Passed,
+                "it printed nothing, so perhaps no test ran".to_owned(),
+            ),
             Check::Tests => (Outcome::Passed, counts_or("no failures")),
             Check::Build => (Outcome::Passed, "no errors".to_owned()),
         }

@@ -1,5 +1,6 @@
 //! The one way out: masks secrets, follows their values, and keeps excluded paths in.
 
+mod answer;
 mod classes;
 mod clean;
 mod confidential;
@@ -18,6 +19,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::answer::learn_answer;
 use self::clean::clean;
 pub use self::exclude::{Exclusions, Screened, printed_file};
 pub use self::follow::Fingerprint;
@@ -50,19 +52,6 @@ pub fn learn_confidential(text: &str, found: &mut Vec<Fingerprint>) {
     let text = clean(text);
     learn(&text, found);
     confidential::learn(&text, found);
-}
-
-/// Like [`learn`], for a message that may be a bare secret because the text before asked for one.
-pub fn learn_answer(question: &str, answer: &str, found: &mut Vec<Fingerprint>) {
-    const LONGEST_ANSWER: usize = 1024;
-    let asking = (question.lines()).rfind(|line| rules::cue::Cue::strongest_in(line).is_some());
-    if let Some(asking) = asking.filter(|_| answer.len() <= LONGEST_ANSWER) {
-        let sentences = asking.split_inclusive(['.', '?', '!', ':']);
-        let sentences = sentences.filter(|it| rules::cue::Cue::strongest_in(it).is_some());
-        for sentence in sentences {
-            learn(&format!("{sentence}\n{answer}"), found);
-        }
-    }
 }
 
 #[derive(Debug)]

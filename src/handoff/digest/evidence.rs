@@ -43,6 +43,8 @@ pub struct Evidence {
     /// By what was checked, and whether the run came to a verdict.
     runs: BTreeMap<(String, bool), Run>,
     troubles: Vec<Trouble>,
+    /// The `git stash` whose work has not come back.
+    pub stash: Option<At>,
     /// The runs since `git stash`. They count unless the work comes back before anything is edited.
     under_stash: Option<Vec<Run>>,
     /// The folders of the last command, and of the one before.
@@ -58,11 +60,14 @@ impl Evidence {
         }
     }
 
-    fn follow_stash(&mut self, payload: &Payload) {
+    fn follow_stash(&mut self, at: At, payload: &Payload) {
         match payload {
             Payload::Command { command, .. } => match Stash::last_in(command) {
-                Some(Stash::Aside) => drop(self.under_stash.get_or_insert_default()),
-                Some(Stash::Back) => self.under_stash = None,
+                Some(Stash::Aside) => {
+                    self.stash = Some(at);
+                    self.under_stash.get_or_insert_default();
+                }
+                Some(Stash::Back) => (self.stash, self.under_stash) = (None, None),
                 None => {}
             },
             Payload::File { change, .. } if *change != FileChange::Read => self.leave_stash(),
@@ -90,7 +95,7 @@ impl Evidence {
 
     pub(super) fn take(&mut self, at: At, event: &Event) {
         self.take_place(event);
-        self.follow_stash(&event.payload);
+        self.follow_stash(at, &event.payload);
         match &event.payload {
             Payload::TestRun { command, report } => {
                 self.clear(at, command);
@@ -169,11 +174,14 @@ impl Evidence {
             let words = || {
                 shell::split(line)
                     .into_iter()
+                    .filter(|command| !matches!(command.program(), "rm" | "mv"))
                     .flat_map(|command| command.words)
             };
-            at < deleted
+            // A line's run is the event after the line, which may also delete.
+            (at < deleted || at.number == deleted.number + 1)
                 && line.contains(path)
-                && words().any(|word| word.trim_start_matches("./") == path)
+                && words()
+                    .any(|word| word.trim_start_matches("./").split("::").next() == Some(path))
         };
         self.runs.retain(|_, run| !is_moot(&run.command, run.at));
         self.troubles

@@ -2,7 +2,6 @@
 //!
 //! Everything here is still raw. The sections redact it as they word it.
 
-mod effects;
 mod evidence;
 mod files;
 mod statements;
@@ -14,7 +13,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 pub use self::evidence::{Evidence, Run, Trouble};
-pub use self::files::{Edited, Files};
+pub use self::files::{Edited, Files, Undone};
 pub use self::statements::Statements;
 pub use self::work::Work;
 use super::cues;
@@ -208,16 +207,40 @@ impl Digest {
             };
             digest.take(at, event, thread, log.worktree());
         }
-        digest.evidence.leave_stash();
-        for (path, file) in &digest.files.edited {
-            if file.change == FileChange::Deleted {
-                digest.evidence.forget_runs_of(path, file.last);
-            }
-        }
+        digest.conclude(log.worktree());
         digest.statements.read_replies();
         digest.said.sort_by_key(|said| said.at);
         digest.add_unreported_findings(threads.into_values());
         Ok(digest)
+    }
+
+    /// Settles what only the end of the session shows.
+    fn conclude(&mut self, worktree: &Path) {
+        const CODE: [&str; 10] = [
+            "py", "js", "mjs", "cjs", "ts", "tsx", "go", "rs", "rb", "sh",
+        ];
+        self.files.settle(None);
+        // A turn that was cut off would have brought its stash back.
+        if self
+            .end
+            .as_ref()
+            .is_some_and(|end| end.ending == Ending::Done)
+        {
+            self.evidence.leave_stash();
+        }
+        for (path, file) in &self.files.edited {
+            if file.change == FileChange::Deleted {
+                self.evidence.forget_runs_of(path, file.last);
+            }
+        }
+        for (at, path) in self.files.removed_from(At::default()) {
+            let is_code = path
+                .extension()
+                .is_some_and(|own| CODE.iter().any(|it| own == *it));
+            if is_code && !worktree.join(path).exists() {
+                self.evidence.forget_runs_of(&path.to_string_lossy(), at);
+            }
+        }
     }
 
     /// Adds the calls that still wait for a result, which are in no event. They show that a turn
@@ -252,6 +275,7 @@ impl Digest {
     }
 
     fn take(&mut self, at: At, event: Event, thread: &mut Thread, worktree: &Path) {
+        self.files.settle(Some(&event.payload));
         let is_main = !event.origin.is_subagent;
         if event.origin.agent != CB {
             self.last_activity = self.last_activity.max(event.time);

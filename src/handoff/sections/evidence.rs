@@ -146,7 +146,18 @@ fn changes_since(material: &Material<'_>, run: At) -> Redacted {
         .commits
         .first()
         .is_some_and(|commit| commit.time.duration_since(run.time) > CLOCK_SLACK);
+    let reworked = material
+        .digest
+        .files
+        .reworked
+        .max(material.digest.evidence.stash);
     match changed.len() {
+        0 if let Some(at) = reworked.filter(|at| *at > run) => {
+            safe!(
+                "git may have changed files since (#{}), so run it again.",
+                at.number
+            )
+        }
         0 if has_new_commits => "There have been commits since.".into(),
         0 if material.left_branch().is_some() => "It may have run on another branch.".into(),
         0 => "No file is known to have changed since.".into(),

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{Material, SharedNote};
 use crate::event::Payload;
 use crate::handoff::cues::{self, Kind, Weight};
+use crate::handoff::digest::{At, Undone};
 use crate::handoff::item::{Item, Priority, Section, cited, code};
 use crate::history::view;
 use crate::redact::Redacted;
@@ -21,17 +22,20 @@ pub(super) fn items(material: &Material<'_>) -> Vec<Item> {
     for kind in [Kind::Abandoned, Kind::Decision, Kind::Assumption] {
         items.extend(quoted(material, kind));
     }
-    for (index, (at, undone)) in digest.files.undone.news().take(UNDONE_LIMIT).enumerate() {
-        let named = undone.paths.iter().take(UNDONE_FILES_LIMIT);
+    let undone = digest.files.undone.news();
+    let undone = undone.map(|(at, undone)| (at, undone.since, still_undone(material, at, undone)));
+    let undone = undone.filter(|(.., paths)| !paths.is_empty());
+    for (index, (at, since, paths)) in undone.take(UNDONE_LIMIT).enumerate() {
+        let named = paths.iter().take(UNDONE_FILES_LIMIT);
         let mut files = Redacted::join(named.map(|path| code(&material.mask(path))), ", ");
-        if let more @ 1.. = undone.paths.len().saturating_sub(UNDONE_FILES_LIMIT) {
+        if let more @ 1.. = paths.len().saturating_sub(UNDONE_FILES_LIMIT) {
             files.push(safe!(" and {} more", more));
         }
         let line = safe!(
             "#{} took back what was done to {} from #{} on.",
             at.number,
             files,
-            undone.since
+            since
         );
         items.push(statement(
             Kind::Abandoned,
@@ -119,6 +123,17 @@ pub(super) fn items(material: &Material<'_>) -> Vec<Item> {
         );
     }
     items
+}
+
+/// Leaves out the files whose changes git still shows, such as one that was copied back.
+fn still_undone<'a>(material: &Material<'_>, at: At, undone: &'a Undone) -> Vec<&'a String> {
+    let is_back = |path: &String| {
+        let edited = material.digest.files.edited.get(path);
+        undone.is_whole
+            && edited.is_some_and(|file| file.last == at)
+            && material.repository.modified.contains_key(path)
+    };
+    undone.paths.iter().filter(|path| !is_back(path)).collect()
 }
 
 fn statement(kind: Kind, priority: Priority, number: u64, line: Redacted, text: &Redacted) -> Item {

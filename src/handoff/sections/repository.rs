@@ -9,7 +9,7 @@ use serde_json::json;
 use super::evidence::CLOCK_SLACK;
 use super::{Material, from_both_ends};
 use crate::event::FileChange;
-use crate::handoff::digest::Edited;
+use crate::handoff::digest::{At, Edited};
 use crate::handoff::item::{Item, Priority, Section, cited, code};
 use crate::handoff::repository::COMMITS_LIMIT;
 use crate::history::view;
@@ -30,6 +30,13 @@ pub(super) fn items(material: &Material<'_>) -> Vec<Item> {
         let line = safe!(
             "The session ran in {}, which is gone. Its uncommitted edits may be gone with it.",
             code(&material.redactor.path(missing))
+        );
+        items.push(item(Priority::Essential, line));
+    }
+    if let Some(at) = material.digest.evidence.stash.filter(|at| at.is_new) {
+        let line = safe!(
+            "#{} ran `git stash`, and no later command brought that work back: see `git stash list`.",
+            at.number
         );
         items.push(item(Priority::Essential, line));
     }
@@ -215,6 +222,11 @@ fn file_item(
             file.first.number,
             file.last.number
         )),
+        None if change.is_some_and(|change| change.describe() == "deleted")
+            && material.digest.files.was_removed_after(path, At::default()) =>
+        {
+            facts.push("a command in the session removed it".into())
+        }
         None => facts.push("by no edit in the session's history".into()),
     }
     match change {

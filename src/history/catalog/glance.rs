@@ -99,10 +99,12 @@ impl Sink for Glance {
                 self.awaits_better_words = self.continues.is_none() && is_slight(&words);
                 self.first_words = Some(words);
             }
-            Payload::User { content, .. } if self.awaits_better_words => {
-                if !is_slight(&content) && envelope::open(&content).is_none() {
-                    (self.first_words, self.awaits_better_words) = (Some(content), false);
-                }
+            Payload::User { content, .. }
+                if self.awaits_better_words
+                    && !is_slight(&content)
+                    && envelope::open(&content).is_none() =>
+            {
+                (self.first_words, self.awaits_better_words) = (Some(content), false);
             }
             Payload::Plan { content } if self.first_words.is_none() => {
                 self.first_words = Some(content)

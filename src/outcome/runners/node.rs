@@ -25,9 +25,10 @@ pub fn read(lines: &[Line], found: &mut Findings) {
         } else if let Some(name) = text.strip_prefix("✖ ").and_then(untimed) {
             if suites.pop_if(|suite| *suite == name).is_none() {
                 let ends = |text: &str| starts_with_any(text, &["at ", "✖ ", "✔ ", "▶ "]);
-                found
-                    .failures
-                    .add(name, under(line, below).take_while(|text| !ends(text)));
+                found.failures.add(
+                    name,
+                    telling(under(line, below).take_while(|text| !ends(text))),
+                );
             }
         } else if let Some(name) = text
             .strip_prefix("not ok ")
@@ -40,12 +41,23 @@ pub fn read(lines: &[Line], found: &mut Findings) {
                     .clone()
                     .any(|text| text == "failureType: 'subtestsFailed'")
             {
-                found
-                    .failures
-                    .add(name.trim_start_matches("- "), tap_error(line, below));
+                found.failures.add(
+                    name.trim_start_matches("- "),
+                    telling(tap_error(line, below)),
+                );
             }
         }
     }
+}
+
+/// Of a comparison's diff, keeps only the lines that differ.
+fn telling<'a>(message: impl IntoIterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
+    let mut is_diff = false;
+    message.into_iter().filter(move |text| {
+        let is_legend = text.starts_with("+ actual - expected");
+        is_diff |= is_legend;
+        !is_diff || !is_legend && text.starts_with(['+', '-'])
+    })
 }
 
 /// Strips the time from `name (0.9ms)`. A `# TODO` after it excuses the test.

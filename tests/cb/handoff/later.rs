@@ -22,12 +22,20 @@ fn a_run_between_a_stash_and_its_return_does_not_count() {
         .shell("pytest -q", 1, FAILED)
         .shell("git stash -u", 0, "");
     claude.shell("pytest -q", 0, PASSED);
-    assert_has(&sandbox.handoff(&[]), &["Tests passed"]);
+    assert_has(
+        &sandbox.handoff(&[]),
+        &["Tests FAILED", "#4 ran `git stash`"],
+    );
+    claude.say("It passes without my change.");
+    assert_has(
+        &sandbox.handoff(&[]),
+        &["Tests passed", "#4 ran `git stash`"],
+    );
 
     claude.shell("git stash pop", 0, "");
     let handoff = sandbox.handoff(&[]);
     assert_has(&handoff, &["Tests FAILED", "test_total"]);
-    assert_lacks(&handoff, &["Tests passed"]);
+    assert_lacks(&handoff, &["Tests passed", "git stash list"]);
 
     claude.shell("git stash", 0, "").edit("cart.py", "1", "2");
     claude
@@ -66,7 +74,13 @@ fn a_deletion_an_excluded_edit_or_another_branch_dates_a_run() {
         .shell("rm cart.py", 0, "")
         .edit(".env", "MODE=okapi", "MODE=zebra");
     let handoff = sandbox.handoff(&[]);
-    assert_has(&handoff, &["so run it again: `.env`, `cart.py`."]);
+    assert_has(
+        &handoff,
+        &[
+            "so run it again: `.env`, `cart.py`.",
+            "`cart.py`: deleted; a command in the session removed it",
+        ],
+    );
     assert_lacks(&handoff, &["okapi", "zebra"]);
 }
 
@@ -128,4 +142,58 @@ fn compacting_or_running_a_command_starts_no_turn() {
             "keep the test names",
         ],
     );
+}
+
+#[test]
+fn a_git_command_that_changes_files_dates_a_run() {
+    for (command, is_dated) in [
+        ("git stash", true),
+        ("git reset --hard HEAD~1", true),
+        ("git pull --rebase", true),
+        ("git checkout main", true),
+        ("git checkout -b fix && git commit -am Fix", false),
+    ] {
+        let (sandbox, mut claude) = started();
+        claude.shell("pytest -q", 0, PASSED).shell(command, 0, "");
+        let handoff = sandbox.handoff(&[]);
+        assert_eq!(
+            handoff.contains("(#4), so run it again"),
+            is_dated,
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn nothing_is_taken_back_by_a_denied_command_or_while_git_shows_the_change() {
+    let (sandbox, mut claude) = started();
+    claude
+        .edit("cart.py", "1", "2")
+        .call("a", "Bash", json!({"command": "git reset --hard"}));
+    claude.result("a", "Permission denied by a rule", true, json!(null));
+    assert_lacks(&sandbox.handoff(&[]), &["took back"]);
+
+    claude.shell("git checkout cart.py && pytest -q", 1, FAILED);
+    assert_has(&sandbox.handoff(&[]), &["took back"]);
+
+    sandbox.write("cart.py", "2");
+    assert_lacks(&sandbox.handoff(&[]), &["took back"]);
+}
+
+#[test]
+fn a_scratch_test_is_forgotten_with_its_file_but_a_run_outlives_its_log() {
+    for (run, removal, still_fails) in [
+        ("pytest -q tmp.py::test_total", "rm tmp.py", false),
+        ("pytest -q tmp.py; rm tmp.py", "ls", false),
+        ("pytest -q; rm tmp.py", "ls", true),
+        ("pytest -q | tee out.log", "rm out.log", true),
+    ] {
+        let (sandbox, mut claude) = started();
+        claude.shell(run, 1, FAILED).shell(removal, 0, "");
+        assert_eq!(
+            sandbox.handoff(&[]).contains("Tests FAILED"),
+            still_fails,
+            "{run}"
+        );
+    }
 }

@@ -243,7 +243,13 @@ fn an_echoed_exit_code_is_the_checks_own() {
             ("pytest > log\necho $?; tail log", 0, "0\n..."),
         ],
     );
-    all_give("Tests Failed: exit code 2", &[(logged, 0, "exit=2")]);
+    all_give(
+        "Tests Failed: exit code 2",
+        &[
+            (logged, 0, "exit=2"),
+            ("pytest | tail -1; echo rc=${PIPESTATUS[0]}", 0, "x\nrc=2"),
+        ],
+    );
     all_give(
         "Tests Interrupted: result unknown",
         &[
@@ -252,4 +258,23 @@ fn an_echoed_exit_code_is_the_checks_own() {
             (logged, 0, "exit=0\nexit=1"),
         ],
     );
+}
+
+#[test]
+fn a_success_that_shows_no_test_says_so() {
+    all_give(
+        "Tests Skipped",
+        &[("make test", 0, "make: 'test' is up to date.\n")],
+    );
+    all_give(
+        "Tests Passed: it printed nothing",
+        &[("python3 test_cart.py", 0, "")],
+    );
+}
+
+#[test]
+fn nodes_comparison_keeps_the_values_that_differ() {
+    let output = "✖ adds (1ms)\n  Expected values to be equal:\n  + actual - expected\n\n    {\n  +   a: 2\n  -   a: 1\n    }\nℹ fail 1\n";
+    let found = read("node --test", Some(1), output);
+    assert!(found.ends_with("equal: / +   a: 2 / -   a: 1"), "{found}");
 }

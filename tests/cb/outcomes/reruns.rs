@@ -31,7 +31,7 @@ fn reruns_compare_equal() {
             "go test -v -count 1 ./... -run TestA",
         ),
         ("cd /shop && pytest", "pytest"),
-        ("PYTHONPATH=. pytest", "pytest"),
+        ("python -m unittest discover -v", "python -m unittest"),
         ("cd /shop/web && jest", "cd web && jest"),
         ("mvn test", "./mvnw -q clean test"),
         ("make test", "make -j 4 test"),
@@ -46,6 +46,7 @@ fn a_wider_run_covers_a_narrower_one_only() {
     for (wide, narrow) in [
         ("cargo test", "cargo test --lib cart::rounds"),
         ("cargo test --workspace", "cargo test -p shop"),
+        ("PYTHONPATH=. pytest", "pytest"),
         ("cargo test && cargo clippy", "cargo clippy"),
         ("cargo test cart", "cargo build"),
         ("cargo clippy --all-targets -- -D warnings", "cargo check"),

@@ -186,6 +186,27 @@ fn a_secret_given_as_a_bare_answer_is_masked_and_another_answer_is_not() {
             secret(24),
             true,
         ),
+        ("What is the DB password?", "it's Tr0ub4dor&3x".into(), true),
+        (
+            "What database password do you use?",
+            format!("{}, and then run the migrations", secret(12)),
+            true,
+        ),
+        (
+            "I need the API key. Can you paste it?",
+            format!("here you go: {}", secret(32)),
+            true,
+        ),
+        (
+            "Which user should I reset the password for?",
+            "alice1990".into(),
+            false,
+        ),
+        (
+            "I fixed the password check.",
+            "Now try Ruleset2024".into(),
+            false,
+        ),
         ("Which commit fixed the token refresh?", hash, false),
         ("Which account holds the key?", "shop-staging".into(), false),
     ] {

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::calls::command_line;
 use super::line::{Line, parse};
-use crate::agents::shapes::{Block, other, record_actions, shell, text_of};
+use crate::agents::shapes::{Block, other, record_actions, record_refusal, shell, text_of};
 use crate::agents::{Action, Content, Output, Sink};
 
 fn has_failed(status: Option<&str>) -> bool {
@@ -52,7 +52,10 @@ pub fn command(
         failed: has_failed(ran.status),
     };
     let action = shell(command, ran.cwd.as_deref().map(folder).as_deref(), by_user);
-    sink.action(line.record(ran.id), action, output);
+    match ran.status {
+        Some("declined") => record_refusal(sink, line.record(ran.id), &action, None),
+        _ => sink.action(line.record(ran.id), action, output),
+    }
     Ok(())
 }
 

@@ -1,9 +1,12 @@
 //! The files that the session changed and read, and the changes that it took back.
 
+mod commands;
+mod effects;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::effects::{self, Effect};
+use self::commands::Pending;
 use super::{At, LIST_LIMIT, Latest};
 use crate::event::{Event, FileChange, Payload};
 use crate::history::CB;
@@ -22,8 +25,19 @@ pub struct Edited {
     /// The sum of the edits' effects before each of the latest edits, with that edit's number.
     states: Vec<(u32, u64)>,
     sum: u32,
-    /// The first edit that git had not been given when it was made, unless it was taken back.
-    unsaved: Option<At>,
+    /// The first edits that git has not been given, and that it has not committed.
+    unstaged: Option<At>,
+    uncommitted: Option<At>,
+    is_tracked: bool,
+}
+
+impl Edited {
+    /// Notes that the edits from an event on were taken back.
+    fn forget_from(&mut self, number: u64) {
+        for first in [&mut self.unstaged, &mut self.uncommitted] {
+            first.take_if(|first| first.number >= number);
+        }
+    }
 }
 
 /// Edits that were taken back.
@@ -32,6 +46,8 @@ pub struct Undone {
     pub paths: Vec<String>,
     /// The first of the edits.
     pub since: u64,
+    /// Whether the files were put back or deleted whole, so that git should show no change in them.
+    pub is_whole: bool,
 }
 
 #[derive(Debug, Default)]
@@ -43,8 +59,9 @@ pub struct Files {
     /// The files and folders that commands deleted or moved away.
     removed: Latest<Vec<PathBuf>>,
     read: BTreeMap<String, At>,
-    /// When git was last given edits.
-    saved: At,
+    /// When git last changed files in the worktree.
+    pub reworked: Option<At>,
+    pending: Option<Pending>,
 }
 
 impl Files {
@@ -75,22 +92,7 @@ impl Files {
                     self.edits.offer(at, event.clone(), EDITS_LIMIT);
                 }
             }
-            Payload::Command {
-                command,
-                cwd,
-                exit_code: Some(0) | None,
-                ..
-            } => {
-                // An earlier agent may have worked in another worktree, most likely at its top.
-                let cwd = cwd.as_deref().map(Path::new);
-                let top = cwd.filter(|cwd| !cwd.starts_with(worktree));
-                let top = top.unwrap_or(worktree);
-                let is_edited = |path: &Path| self.edited.contains_key(&*path.to_string_lossy());
-                for effect in effects::of(command, cwd.unwrap_or(top), top, is_edited) {
-                    self.take_effect(at, effect);
-                }
-            }
-            _ => {}
+            payload => self.take_command(at, payload, worktree),
         }
     }
 
@@ -101,7 +103,9 @@ impl Files {
             change,
             states: Vec::new(),
             sum: 0,
-            unsaved: None,
+            unstaged: None,
+            uncommitted: None,
+            is_tracked: change != FileChange::Created,
         };
         let file = self.edited.entry(path.to_owned()).or_insert_with(fresh);
         let mut undone_since = (change == FileChange::Deleted
@@ -116,7 +120,8 @@ impl Files {
                 file.states.remove(0);
             }
         }
-        file.unsaved = (file.unsaved.filter(|unsaved| *unsaved > self.saved)).or(Some(at));
+        file.unstaged.get_or_insert(at);
+        file.uncommitted.get_or_insert(at);
         file.first = file.first.min(at);
         if at > file.last && (change != FileChange::Modified || file.change == FileChange::Deleted)
         {
@@ -124,12 +129,12 @@ impl Files {
         }
         file.last = file.last.max(at);
         if let Some(since) = undone_since {
-            file.unsaved.take_if(|unsaved| unsaved.number >= since);
-            self.undo(at, path, since);
+            file.forget_from(since);
+            self.undo(at, path, since, change == FileChange::Deleted);
         }
     }
 
-    fn undo(&mut self, at: At, path: &str, since: u64) {
+    fn undo(&mut self, at: At, path: &str, since: u64, is_whole: bool) {
         let path = path.to_owned();
         match self.undone.values.get_mut(&at) {
             Some(undone) => {
@@ -138,82 +143,17 @@ impl Files {
             }
             None => {
                 let paths = vec![path];
-                self.undone.offer(at, Undone { paths, since }, LIST_LIMIT)
+                self.undone.offer(
+                    at,
+                    Undone {
+                        paths,
+                        since,
+                        is_whole,
+                    },
+                    LIST_LIMIT,
+                )
             }
         }
-    }
-
-    fn take_effect(&mut self, at: At, effect: Effect) {
-        match effect {
-            Effect::Save => self.saved = at,
-            Effect::Remove(paths) => {
-                for path in self.edited_among(&paths) {
-                    if self.edited[&path].change != FileChange::Deleted {
-                        self.change(at, &path, FileChange::Deleted, 0);
-                    }
-                }
-                self.note_removal(at, paths);
-            }
-            Effect::Move { from, to } => {
-                if let Some(mut file) = self.edited.remove(&*from.to_string_lossy()) {
-                    file.last = file.last.max(at);
-                    self.edited.insert(to.to_string_lossy().into_owned(), file);
-                }
-                self.note_removal(at, vec![from]);
-            }
-            Effect::Restore {
-                paths,
-                is_from_afar,
-            } => {
-                for path in self.edited_among(&paths) {
-                    self.restore(at, &path, is_from_afar);
-                }
-            }
-        }
-    }
-
-    fn note_removal(&mut self, at: At, mut paths: Vec<PathBuf>) {
-        paths.extend(self.removed.values.remove(&at).into_iter().flatten());
-        self.removed.offer(at, paths, LIST_LIMIT);
-    }
-
-    pub fn was_removed_after(&self, path: &str, at: At) -> bool {
-        let mut removed = self.removed.values.range(at..).flat_map(|(_, paths)| paths);
-        removed.any(|removed| Path::new(path).starts_with(removed))
-    }
-
-    /// Returns the edited files that are one of `paths`, or lie in one.
-    fn edited_among(&self, paths: &[PathBuf]) -> Vec<String> {
-        let edited_in = |path: &PathBuf| {
-            let start = path.to_string_lossy().into_owned();
-            let later = self.edited.range(start.clone()..).map(|(name, _)| name);
-            later
-                .take_while(|name| name.starts_with(&start))
-                .map(Path::new)
-                .filter(|name| name.starts_with(path) && name.is_absolute() == path.is_absolute())
-                .map(|name| name.to_string_lossy().into_owned())
-                .collect::<Vec<_>>()
-        };
-        paths.iter().flat_map(edited_in).collect()
-    }
-
-    fn restore(&mut self, at: At, path: &str, is_from_afar: bool) {
-        let Some(file) = self.edited.get_mut(path) else {
-            return;
-        };
-        let since = match file.unsaved.take() {
-            _ if is_from_afar => file.first,
-            // git leaves alone a file that it has never been given.
-            _ if file.change == FileChange::Created && file.first > self.saved => return,
-            Some(unsaved) if unsaved > self.saved => unsaved,
-            _ => return,
-        };
-        file.states.clear();
-        file.last = file.last.max(at);
-        if file.change == FileChange::Deleted {
-            file.change = FileChange::Modified;
-        }
-        self.undo(at, path, since.number);
     }
 
     /// Returns the files that were only read, newest first.
