@@ -146,7 +146,7 @@ fn split_at_depth(line: &str, depth: usize) -> Vec<Command> {
 
 fn program_name(word: &str) -> &str {
     let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
-    name.strip_suffix(".exe").unwrap_or(name)
+    name.trim_suffix(".exe")
 }
 
 fn is_assignment(word: &str) -> bool {

@@ -22,5 +22,5 @@ jobs:
           persist-credentials: false
       - uses: EmbarkStudios/cargo-deny-action@v2
         with:
-          rust-version: "1.95.0"
+          rust-version: "1.100.1"
           arguments: --locked --workspace

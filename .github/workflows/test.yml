@@ -15,7 +15,7 @@ defaults:
 
 env:
   # The oldest Rust that Cargo.toml allows.
-  RUSTUP_TOOLCHAIN: "1.95"
+  RUSTUP_TOOLCHAIN: "1.100"
 
 jobs:
   test:

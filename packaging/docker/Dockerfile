@@ -1,6 +1,6 @@
 # From the top of the checkout: docker build -f packaging/docker/Dockerfile -t context-bridge .
 
-FROM rust:1.95-slim-trixie AS build
+FROM rust:1.100-slim-trixie AS build
 WORKDIR /src
 COPY . .
 RUN cargo install --locked --path . --root /out

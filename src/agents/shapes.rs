@@ -133,9 +133,7 @@ pub fn patch(text: &str) -> Vec<Action> {
     for line in text.lines().take_while(|line| *line != "*** End Patch") {
         let Some(header) = line.strip_prefix("*** ") else {
             let (body, line) = match actions.last_mut() {
-                Some(Action::Create { content, .. }) => {
-                    (content, line.strip_prefix('+').unwrap_or(line))
-                }
+                Some(Action::Create { content, .. }) => (content, line.trim_prefix('+')),
                 Some(Action::Edit { diff, .. } | Action::Move { diff, .. }) => (diff, line),
                 _ => continue,
             };

@@ -112,8 +112,7 @@ fn unfinished(
     }
     let asked =
         latest_request(&digest.said).map(|said| safe!("Last request: {}", line(&said.content)));
-    let title =
-        Some(safe!("Title: {}", line(&log.session().title))).filter(|_| digest.said.len() != 1);
+    let title = (digest.said.len() != 1).then(|| safe!("Title: {}", line(&log.session().title)));
     let id = redactor.text(&session.id);
     let branch = session
         .branch

@@ -100,7 +100,7 @@ impl DenyRules {
 
     pub(super) fn check_host(&self, host: &str) -> Result<()> {
         self.check("WebFetch", |pattern, _| {
-            let domain = pattern.strip_prefix("domain:").unwrap_or(pattern);
+            let domain = pattern.trim_prefix("domain:");
             matches_stars(&domain.to_lowercase(), host.trim_end_matches('.'))
         })
     }
@@ -108,7 +108,7 @@ impl DenyRules {
     fn check(&self, tool: &str, matches: impl Fn(&str, &Path) -> bool) -> Result<()> {
         let applies = |rule: &&Rule| {
             let rest = rule.text.trim().strip_prefix(tool);
-            let pattern = rest.and_then(|rest| rest.strip_prefix('(')?.strip_suffix(')'));
+            let pattern = rest.and_then(|rest| rest.strip_circumfix('(', ')'));
             rest == Some("") || pattern.is_some_and(|pattern| matches(pattern, &rule.file))
         };
         self.rules.iter().find(applies).map_or(Ok(()), |rule| {
@@ -210,9 +210,7 @@ fn matches_stars(pattern: &str, text: &str) -> bool {
         return pattern == text;
     };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = text
-        .strip_prefix(first)
-        .and_then(|text| text.strip_suffix(last));
+    let between = text.strip_circumfix(first, last);
     let after = |text: &'_ str, part| text.find(part).map(|at| at + str::len(part));
     between.is_some_and(|text| {
         let mut parts = middle.split('*');

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use globset::Glob;
 
 use super::deny::DenyRules;
-use super::{Language, literals, screen};
+use super::{Language, literals};
 use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
 use crate::redact::{Exclusions, printed_file};
@@ -104,7 +104,7 @@ impl<'a> Guard<'a> {
         fs::read_bytes(&path, LARGEST_FILE)
             .and_then(|saved| fs::decoded(&*saved).read_to_end(&mut bytes))
             .or_cannot("read", &path)?;
-        let text = screen::lossy(bytes);
+        let text = String::from_utf8_lossy_owned(bytes);
         Ok(GivenFile { path, text })
     }
 }

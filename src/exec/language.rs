@@ -50,11 +50,9 @@ impl Language {
         const SCRIPT: &str = "globalThis.FILE_CONTENT_PATH = globalThis.file_path = \
             process.env.CB_FILE_PATH; globalThis.FILE_CONTENT = \
             require('node:fs').readFileSync(process.env.CB_FILE_TEXT, 'utf8'); ";
-        // Without a tsconfig.json, ts-node's own defaults contradict each other in TypeScript 5.
-        const TS_NODE: &str = r#"ts-node -T -O {"moduleResolution":"nodenext"}"#;
         let (name, extension, runners, preamble): (_, _, &[_], _) = match self {
             Self::JavaScript => ("javascript", "js", &["bun", "node"], SCRIPT),
-            Self::TypeScript => ("typescript", "ts", &["bun", "tsx", TS_NODE], SCRIPT),
+            Self::TypeScript => ("typescript", "ts", &["bun", "tsx", "node"], SCRIPT),
             Self::Python => (
                 "python",
                 "py",

@@ -34,7 +34,7 @@ impl<'a> Screen<'a> {
 
     /// Returns what `commands` printed, without the contents of excluded paths and not yet masked.
     pub fn admit(&mut self, commands: &str, output: Vec<u8>) -> String {
-        let mut text = lossy(output);
+        let mut text = String::from_utf8_lossy_owned(output);
         if !text.is_empty()
             && let Some(screened) = self.exclusions.screen_output(commands, self.root, &text)
         {
@@ -48,9 +48,4 @@ impl<'a> Screen<'a> {
     pub fn redactor(self) -> Redactor {
         Redactor::new(self.level, self.secrets)
     }
-}
-
-pub fn lossy(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes)
-        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
 }

@@ -87,7 +87,7 @@ fn on_one_line(text: &str) -> Option<(&str, &str)> {
         .strip_prefix("[ERROR] ")
         .or_else(|| text.strip_prefix("e: "));
     let text = flagged.unwrap_or(text);
-    let text = text.strip_prefix("vet: ").unwrap_or(text);
+    let text = text.trim_prefix("vet: ");
     // Paths may hold spaces, so the place ends at the first word that ends in a position.
     let is_end = |&at: &usize| {
         text[..at]

@@ -120,7 +120,7 @@ impl Pipeline {
             .arguments()
             .join(" ");
         let (before, after) = words.split_once("$?")?;
-        let code_in = |text: &str| text.strip_prefix(before)?.strip_suffix(after)?.parse().ok();
+        let code_in = |text: &str| text.strip_circumfix(before, after)?.parse().ok();
         let mut codes = output.lines().filter_map(code_in);
         let code = codes.next().filter(|_| codes.next().is_none())?;
         let first = checks.split_once(" | ").filter(|_| is_of_first);

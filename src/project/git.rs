@@ -132,7 +132,7 @@ impl<'a> Git<'a> {
             stderr,
             ending,
         } = process::capture(self.command(arguments), limits).or_cannot("run", &self.program)?;
-        let mut text = String::from_utf8_lossy(&stdout).into_owned();
+        let mut text = String::from_utf8_lossy_owned(stdout);
         let reason = match ending {
             Ending::Exited(0) => {
                 return Ok(Printed {

@@ -14,20 +14,15 @@ const PUBLIC_NAMES: &str = "id sha hash commit revision rev version integrity ch
 pub fn learn(text: &str, found: &mut Vec<Fingerprint>) {
     let view = ascii_view(text.as_bytes());
     for line in view.lines().filter(|line| line.len() <= LONGEST_LINE) {
-        if let Some(value) = value_of(line) {
-            let start = value.as_ptr().addr() - view.as_ptr().addr();
-            found.extend(Fingerprint::of(
-                &text.as_bytes()[start..start + value.len()],
-                "secret",
-                false,
-            ));
+        if let Some(value) = value_of(line).and_then(|value| view.substr_range(value)) {
+            found.extend(Fingerprint::of(&text.as_bytes()[value], "secret", false));
         }
     }
 }
 
 fn value_of(line: &str) -> Option<&str> {
     let line = without_margin(line);
-    let line = line.strip_prefix("export ").unwrap_or(line);
+    let line = line.trim_prefix("export ");
     let is_name = |name: &&str| name.bytes().all(|b| is_token_byte(b) || b == b'.');
     let (name, value) = match line.split_once(['=', ':']) {
         // What ends in `=` is base64, not an assignment.

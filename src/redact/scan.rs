@@ -216,8 +216,8 @@ impl<'t, 'a> Scan<'t, 'a> {
 
     /// Returns where a part of `text` stands.
     pub fn range_of(&self, part: &str) -> Range<usize> {
-        let start = part.as_ptr().addr() - self.text.as_ptr().addr();
-        start..start + part.len()
+        let range = self.text.substr_range(part);
+        range.expect("rules take their words from the text").into()
     }
 
     /// Masks a value and follows it if it is distinctive. Returns its end.

@@ -76,8 +76,7 @@ impl Redacted {
         if part.is_empty() {
             return "";
         }
-        let start = part.as_ptr().addr().wrapping_sub(self.0.as_ptr().addr());
-        &self.0[start..start + part.len()]
+        &self.0[self.0.substr_range(part).expect("the part is of this text")]
     }
 
     /// Puts `prefix` before each of the lines that `select` picks, and a newline after. An empty line gets no space.

@@ -107,8 +107,7 @@ fn disagreements(manifest: &Object, documents: &[String]) -> Vec<String> {
                 .into_iter()
                 .flatten()
                 .filter_map(Value::as_str);
-            components
-                .map(move |name| format!("{domain}/{}", name.strip_suffix(".md").unwrap_or(name)))
+            components.map(move |name| format!("{domain}/{}", name.trim_suffix(".md")))
         })
         .collect();
     let must_be_listed = |name: &str| match domain_and_component(name) {

@@ -27,7 +27,7 @@ impl Name {
 
     /// Returns the name of a document below this one. It may be typed with its `.md`.
     pub fn document(&self, component: &str) -> Result<Self> {
-        let name = self.join(component.strip_suffix(".md").unwrap_or(component))?;
+        let name = self.join(component.trim_suffix(".md"))?;
         if name == *self {
             let message = format!("\"{component}\" names no file");
             return Err(Error::new(message, "give a name such as `orders`"));

@@ -127,12 +127,12 @@ fn append(path: &Path, change: &Change) -> io::Result<()> {
         .append(true)
         .open(path)?;
     // A line that a crash left unfinished must not swallow this one.
-    let mut last = [b'\n'];
+    let mut last = *b"\n";
     if file.metadata()?.len() > 0 {
         file.seek(SeekFrom::End(-1))?;
         file.read_exact(&mut last)?;
     }
-    let mut line = if last == [b'\n'] {
+    let mut line = if last == *b"\n" {
         Vec::new()
     } else {
         vec![b'\n']

@@ -38,7 +38,7 @@ fn is_mention(before: &str, after: &str) -> bool {
         .chars()
         .next_back()
         .is_none_or(|last| last.is_whitespace() || !(last.is_ascii() || last.is_alphanumeric()));
-    let name = after.strip_prefix('@').unwrap_or(after);
+    let name = after.trim_prefix('@');
     opens_word && name.starts_with(|next: char| !next.is_whitespace())
 }
 

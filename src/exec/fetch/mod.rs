@@ -10,8 +10,8 @@ use htmd::options::{NestingDepthLimit, Options};
 use regex::Regex;
 
 use self::download::{Page, Policy, download};
+use super::DenyRules;
 use super::indexed::kilobytes;
-use super::{DenyRules, screen};
 use crate::context::Context;
 use crate::docs::texts::{self, Lifetime, Text};
 use crate::error::{Error, Result};
@@ -76,7 +76,7 @@ fn text_of(Page { media_type, bytes }: Page) -> Result<(String, Format), String>
     if bytes.contains(&0) || bytes.starts_with(b"%PDF-") {
         return Err(format!("is not text (its type is `{media_type}`)"));
     }
-    let text = screen::lossy(bytes);
+    let text = String::from_utf8_lossy_owned(bytes);
     let is_html =
         media_type.contains("html") || media_type.is_empty() && text.trim().starts_with('<');
     let (text, format) = match &*media_type {

@@ -107,7 +107,7 @@ fn run_item(material: &Material<'_>, run: &Run, index: usize) -> Item {
 fn folder_of(material: &Material<'_>, run: &Run) -> Option<Redacted> {
     let (own, cwd) = (material.log.session().cwd.as_deref()?, Path::new(&run.cwd));
     let folder = cwd.strip_prefix(own).unwrap_or(cwd);
-    let is_told = folder.as_os_str().is_empty() || run.command.starts_with("cd ");
+    let is_told = folder.is_empty() || run.command.starts_with("cd ");
     (!is_told).then(|| safe!(" in {}", code(&material.redactor.path(folder))))
 }
 

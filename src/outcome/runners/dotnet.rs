@@ -43,8 +43,7 @@ pub fn read(lines: &[Line], found: &mut Findings) {
 /// Reads the name in `Failed Name [12 ms]`.
 fn timed<'a>(text: &'a str, status: &str, opening: &str, closing: &str) -> Option<&'a str> {
     let (name, time) = text
-        .strip_prefix(status)?
-        .strip_suffix(closing)?
+        .strip_circumfix(status, closing)?
         .rsplit_once(opening)?;
     time.starts_with(|c: char| c.is_ascii_digit() || c == '<')
         .then_some(name)

@@ -55,8 +55,7 @@ fn banner(text: &str, rule: char) -> Option<&str> {
     let title = text
         .strip_prefix(rule)?
         .trim_matches(rule)
-        .strip_prefix(' ')?
-        .strip_suffix(' ')?;
+        .strip_circumfix(' ', ' ')?;
     (!title.starts_with("_ ")).then_some(title)
 }
 

@@ -41,10 +41,7 @@ pub fn read(lines: &[Line], found: &mut Findings) {
             running |= matches!(after_number(count, " test"), Some("" | "s"));
         } else if let Some(name) = libtest_failure(text) {
             failed.push(name);
-        } else if let Some(name) = text
-            .strip_prefix("---- ")
-            .and_then(|it| it.strip_suffix(" stdout ----"))
-        {
+        } else if let Some(name) = text.strip_circumfix("---- ", " stdout ----") {
             failed.push(name);
             shown = Some(name);
         } else if text == "failures:" {
@@ -93,7 +90,7 @@ fn libtest_failure(text: &str) -> Option<&str> {
     let rest = text.strip_suffix(" FAILED")?;
     let name = rest
         .strip_suffix(" ---")
-        .or_else(|| rest.strip_prefix("test ")?.strip_suffix(" ..."))?;
+        .or_else(|| rest.strip_circumfix("test ", " ..."))?;
     Some(name.trim_end_matches(" - should panic"))
 }
 

@@ -89,10 +89,7 @@ impl Exclusions {
                     screened.kept.push_str(whole);
                     continue;
                 }
-            } else if let Some(path) = line
-                .strip_prefix("==> ")
-                .and_then(|rest| rest.strip_suffix(" <=="))
-            {
+            } else if let Some(path) = line.strip_circumfix("==> ", " <==") {
                 section = Some(path).filter(covered).map(Section::Banner);
             }
             if let Some(Section::Diff(path)) = section {
@@ -114,12 +111,9 @@ impl Exclusions {
                     None
                 }
                 _ => {
-                    let heading = line
-                        .strip_prefix("File: ")
-                        .unwrap_or(line)
-                        .trim_end_matches(':');
+                    let heading = line.trim_prefix("File: ").trim_end_matches(':');
                     section = Some(heading)
-                        .filter(|_| is_numbered(next) && !heading.contains(' '))
+                        .filter(|heading| is_numbered(next) && !heading.contains(' '))
                         .filter(covered)
                         .map(Section::Hits);
                     hit_paths(line).find(covered)

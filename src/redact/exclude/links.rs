@@ -49,7 +49,7 @@ impl Exclusions {
                     .strip_prefix(cwd)
                     .unwrap_or(&target)
                     .to_string_lossy();
-                let start = word.as_ptr().addr() - command.as_ptr().addr();
+                let start = command.substr_range(word)?.start;
                 Some(
                     [
                         &command[..start],

@@ -103,8 +103,8 @@ fn quoted_around<'t>(scan: &Scan<'t, '_>, at: usize) -> Option<(&'t str, Looks)>
 /// Takes the value out of `name=X`, `user:X`, `user/X` or `-pX`.
 fn value_in(word: &str) -> Option<(&str, Looks)> {
     let word = word.trim_end_matches(['.', ':']);
-    let word = word.strip_prefix("**").unwrap_or(word);
-    let word = word.strip_suffix("**").unwrap_or(word);
+    let word = word.trim_prefix("**");
+    let word = word.trim_suffix("**");
     let start = word
         .trim_end_matches('=')
         .bytes()
@@ -120,7 +120,7 @@ fn value_in(word: &str) -> Option<(&str, Looks)> {
             user.len() > 1 && !shape::has_upper(user) && !rest.contains('/') && rest.len() < 32
         });
     let value = after_user.map_or(value, |(_, rest)| rest);
-    let value = value.strip_prefix("-p").unwrap_or(value);
+    let value = value.trim_prefix("-p");
     Some((value, looks(value).filter(|_| !word.starts_with("arn:"))?))
 }
 

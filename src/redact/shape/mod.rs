@@ -251,9 +251,7 @@ pub fn is_placeholder(value: &str) -> bool {
         .iter()
         .any(|(open, close)| encloses(open, close));
     // ODBC puts braces around a password that holds symbols.
-    let braced = value
-        .strip_prefix('{')
-        .and_then(|rest| rest.strip_suffix('}'));
+    let braced = value.strip_circumfix('{', '}');
     if is_scrambled(value)
         || braced.is_some_and(|inner| {
             is_decorated(inner)

@@ -62,7 +62,7 @@ fn split_members(
     let mut small = Vec::new();
     let mut start = whole.start;
     for (place, (key, value)) in all.iter().enumerate() {
-        let mut end = value.as_ptr().addr() - cutter.text.as_ptr().addr() + value.len();
+        let mut end = cutter.text.substr_range(value).map_or(start, |own| own.end);
         end += usize::from(cutter.text[end..].starts_with(','));
         if place + 1 == all.len() {
             end = whole.end;

@@ -112,7 +112,7 @@ fn the_next_query_sees_an_edit_an_addition_and_a_deletion() {
             let text = mcp.ok("search", json!({"query": query}));
             let labels = text
                 .lines()
-                .filter_map(|l| l.strip_prefix("--- [")?.strip_suffix("] ---"));
+                .filter_map(|l| l.strip_circumfix("--- [", "] ---"));
             assert_eq!(labels.collect::<Vec<_>>(), expected, "{query}");
         }
         assert_eq!(paths(&sandbox, query), expected, "{query}");

@@ -21,17 +21,17 @@ struct Package {
 const PACKAGES: &[Package] = &[
     Package {
         name: "@anthropic-ai/claude-code",
-        version: "2.1.358",
+        version: "2.1.361",
         script: Some("install.cjs"),
     },
     Package {
         name: "@openai/codex",
-        version: "0.177.4",
+        version: "0.182.0",
         script: None,
     },
     Package {
         name: "opencode-ai",
-        version: "1.19.5",
+        version: "1.19.6",
         script: Some("postinstall.mjs"),
     },
     Package {
@@ -41,7 +41,7 @@ const PACKAGES: &[Package] = &[
     },
     Package {
         name: "@modelcontextprotocol/sdk",
-        version: "1.32.2",
+        version: "1.32.3",
         script: None,
     },
 ];

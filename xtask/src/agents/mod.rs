@@ -32,7 +32,7 @@ pub struct Args {
     /// Print the names of the checks, and run none
     #[arg(long)]
     list: bool,
-    /// Fetch the pinned npm packages first (1.2 GB; needs Node.js 22)
+    /// Fetch the pinned npm packages first (1.2 GB; needs Node.js 26)
     #[arg(long)]
     install: bool,
     /// Where the agents are installed [default: target/agents]

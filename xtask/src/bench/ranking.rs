@@ -130,13 +130,7 @@ pub fn run(bench: &Bench, table: &mut Table) -> Result<()> {
         let mut server = Server::start(&mut cb(&["mcp"]))?;
         let by_mcp = set.ndcg(|query| {
             let text = server.call("search", json!({"queries": [query], "limit": HITS}))?;
-            let label = |line: &str| {
-                Some(
-                    line.strip_prefix("--- [")?
-                        .strip_suffix("] ---")?
-                        .to_owned(),
-                )
-            };
+            let label = |line: &str| Some(line.strip_circumfix("--- [", "] ---")?.to_owned());
             Ok(text.lines().filter_map(label).collect())
         })?;
         for (door, score) in [("CLI", by_cli), ("MCP", by_mcp)] {

@@ -366,7 +366,7 @@ fn saved_output(text: &str, session: &str) -> Option<String> {
     let bytes = is_in_place
         .then(|| fs::read_bytes(path, SAVED_OUTPUT_LIMIT))?
         .ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    Some(String::from_utf8_lossy_owned(bytes))
 }
 
 fn without_reminder(text: &str) -> &str {

@@ -44,8 +44,8 @@ fn walk<I: Iterator<Item = DirEntry>>(home: &Path, entries: impl Fn(&Path) -> I)
 
 /// Reads the thread's and the rollout's id in `rollout-<time>-<thread>[_<rollout>].jsonl[.zst]`.
 fn ids_in(name: &str) -> Option<(&str, &str)> {
-    let name = name.strip_suffix(".zst").unwrap_or(name);
-    let stem = name.strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
+    let name = name.trim_suffix(".zst");
+    let stem = name.strip_circumfix("rollout-", ".jsonl")?;
     let ids = match stem.split_at_checked("2027-01-02T13-00-00-".len()) {
         Some((time, ids)) if time.as_bytes()[10] == b'T' => ids,
         _ => stem,

@@ -70,7 +70,7 @@ fn values<'a>(arguments: &'a [OsString], short: &str, long: &str) -> Vec<&'a str
     while let Some(argument) = arguments.next() {
         match (argument.strip_prefix(short), argument.strip_prefix(long)) {
             (Some(""), _) | (_, Some("")) => found.extend(arguments.next()),
-            (Some(rest), _) => found.push(rest.strip_prefix('=').unwrap_or(rest)),
+            (Some(rest), _) => found.push(rest.trim_prefix('=')),
             (_, Some(rest)) => found.extend(rest.strip_prefix('=')),
             _ => {}
         }
