@@ -78,10 +78,10 @@ impl Args {
 
     fn choose(&self, history: &History<'_>) -> Result<Vec<Session>> {
         let Some(age) = self.older_than else {
-            return Ok(vec![history.find(
-                self.id.as_deref().unwrap_or_default(),
-                Scope::Everywhere,
-            )?]);
+            let session =
+                history.find(self.id.as_deref().unwrap_or_default(), Scope::Everywhere)?;
+            history.check_forgettable(&session)?;
+            return Ok(vec![session]);
         };
         let now = history.context().env.now().to_zoned_datetime(TimeZone::UTC);
         let cutoff = now
@@ -96,7 +96,7 @@ impl Args {
             },
             None,
         )?;
-        // A branch's notes go on being written, and forgetting them would hide the future ones too.
+        // Notes live in their own files, from which they would be read again.
         sessions.retain(|session| {
             session.updated_at < cutoff
                 && session.agent != NOTES

@@ -1,10 +1,25 @@
 //! Erases sessions from the store, and from the disk under it.
 
-use super::{Appender, History, Session};
+use super::{Appender, History, NOTES, Session};
 use crate::error::{Error, IoContext, Result};
 use crate::fs;
 
 impl History<'_> {
+    /// Refuses notes that are still on file. Their tools would go on showing them.
+    pub fn check_forgettable(&self, session: &Session) -> Result<()> {
+        let threads = self.threads(session)?;
+        let notes = threads.iter().filter(|thread| thread.agent == NOTES);
+        let sources = notes.filter_map(|thread| self.source_of(thread));
+        let mut files = sources.flat_map(|(_, source)| &source.paths);
+        match files.next().filter(|_| session.agent == NOTES) {
+            None => Ok(()),
+            Some(file) => Err(Error::new(
+                format!("the notes of {} are kept in {}", session.id, file.display()),
+                "delete them there first; `cb forget` then erases cb's own copy",
+            )),
+        }
+    }
+
     /// Deletes sessions. Their ids stay behind, so that the agents' files are not read back in.
     pub fn forget(&self, sessions: &[Session]) -> Result<()> {
         self.store.pragma_update(None, "secure_delete", true)?;
@@ -17,6 +32,11 @@ impl History<'_> {
                     "UPDATE threads SET problem = NULL WHERE session = ?",
                     [session.key],
                 )?;
+                // A branch's name is used again, so later notes under it must be read.
+                for table in ["threads", "links"] {
+                    let unlink = format!("DELETE FROM {table} WHERE session = ? AND agent = ?");
+                    database.execute(&unlink, (session.key, NOTES))?;
+                }
                 Ok(database.execute("DELETE FROM sessions WHERE key = ?", [session.key])?)
             })?;
         }

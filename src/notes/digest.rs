@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::entry::in_milliseconds;
 use super::{Entry, Kind, session_file};
-use crate::redact::{Level, Redactor};
+use crate::redact::{self, Fingerprint, Level, Redactor};
 
 const EXCERPT_CHARACTERS: usize = 180;
 /// How many of a file's damaged lines are reported one by one.
@@ -24,6 +24,8 @@ pub struct Digest {
     /// Line numbers, each with its fault.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub damage: Vec<(u64, String)>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub secrets: BTreeSet<Fingerprint>,
     /// The most milliseconds by which an entry is older than one before it.
     pub disorder: i64,
     lines: u64,
@@ -98,13 +100,19 @@ impl Digest {
         self.lines += 1;
         self.length += line.len() as u64;
         self.last_line = (line.len() as u64, xxh3_64(line));
-        match session_file::parse(line) {
-            Some(Ok(entry)) => {
+        match session_file::parse::<Entry>(line) {
+            Some(Ok(mut entry)) => {
+                let mut found = Vec::new();
+                for text in entry.texts() {
+                    redact::learn(text, &mut found);
+                }
+                self.secrets.extend(found);
                 self.add(&entry, *count);
                 *count += 1;
             }
             Some(Err(error)) if self.damage.len() < LISTED_DAMAGE => {
-                self.damage.push((self.lines, excerpt(&error.to_string())));
+                self.damage
+                    .push((self.lines, excerpt(&error.to_string(), &self.secrets)));
             }
             Some(Err(_)) if self.damage.len() == LISTED_DAMAGE => {
                 let fault = "damaged too; later damaged lines are not listed";
@@ -151,7 +159,7 @@ impl Digest {
                 {
                     part.handoff = Some((
                         moment,
-                        excerpt(entry.summary.as_deref().unwrap_or_default()),
+                        excerpt(entry.summary.as_deref().unwrap_or_default(), &self.secrets),
                     ));
                 }
             }
@@ -160,8 +168,8 @@ impl Digest {
 }
 
 /// A secret that was cut in two could no longer be recognised, so it is masked here, before the cut.
-fn excerpt(text: &str) -> String {
-    let masked = Redactor::new(Level::Strict, Vec::new()).text(text);
+fn excerpt(text: &str, secrets: &BTreeSet<Fingerprint>) -> String {
+    let masked = Redactor::new(Level::Strict, secrets.iter().cloned().collect()).text(text);
     masked.one_line(EXCERPT_CHARACTERS).into_string()
 }
 

@@ -69,6 +69,18 @@ impl Entry {
     pub fn session(&self) -> &str {
         self.session_id.as_deref().unwrap_or(UNSESSIONED)
     }
+
+    /// Lists all that its author wrote freely.
+    pub(super) fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        let texts = [&mut self.task, &mut self.text, &mut self.summary];
+        let lists = [
+            &mut self.tags,
+            &mut self.next_steps,
+            &mut self.open_questions,
+            &mut self.files,
+        ];
+        (texts.into_iter().flatten()).chain(lists.into_iter().flatten().flatten())
+    }
 }
 
 impl From<Entry> for Note {

@@ -1,5 +1,6 @@
 //! Reading entries and listing sessions. The catalog says which files are worth opening.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -13,6 +14,7 @@ use super::catalog::Catalog;
 use super::digest::{Digest, Moment, Part};
 use super::{Entry, Filter, Kind, Notebook, Summary, UNSESSIONED, session_file};
 use crate::error::{Error, IoContext, Result};
+use crate::redact::Redactor;
 
 /// A line that could not be read. Line 0 stands for a whole file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -26,13 +28,19 @@ pub struct Skipped {
 pub struct Snapshot<'a> {
     notebook: &'a Notebook<'a>,
     catalog: Arc<Catalog>,
+    /// Follows the secrets of all notes. Whoever shows an entry could not know of those in others.
+    redactor: Redactor,
 }
 
 impl Notebook<'_> {
     pub fn snapshot(&self) -> Result<Snapshot<'_>> {
+        let catalog = Catalog::current(self)?;
+        let secrets = catalog.files.values().flat_map(|digest| &digest.secrets);
+        let level = self.context.config().security.redaction;
         Ok(Snapshot {
             notebook: self,
-            catalog: Catalog::current(self)?,
+            redactor: Redactor::new(level, secrets.cloned().collect()),
+            catalog,
         })
     }
 }
@@ -82,7 +90,32 @@ impl Snapshot<'_> {
                 is_too_old(&newest, (moment.0 + digest.disorder, moment.1))
             })?;
         }
-        Ok(newest.into_values().collect())
+        let mut entries: Vec<Entry> = newest.into_values().collect();
+        self.follow(entries.iter_mut().flat_map(Entry::texts));
+        Ok(entries)
+    }
+
+    fn follow<'t>(&self, texts: impl Iterator<Item = &'t mut String>) {
+        for text in texts {
+            if let Cow::Owned(masked) = self.redactor.followed_only(text) {
+                *text = masked;
+            }
+        }
+    }
+
+    fn summary<'p>(
+        &self,
+        name: &str,
+        parts: impl Iterator<Item = &'p Part> + Clone,
+    ) -> Option<Summary> {
+        let mut summary = Summary::of(name, parts)?;
+        self.follow(
+            summary
+                .task
+                .iter_mut()
+                .chain(&mut summary.latest_handoff_summary),
+        );
+        Some(summary)
     }
 
     /// Returns the newest wanted handoff. With no session named, this branch's comes before others'.
@@ -157,6 +190,10 @@ impl Snapshot<'_> {
             .collect()
     }
 
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
     /// Returns every entry with all its keys, file by file, least recently written first.
     pub fn raw(&self) -> Result<Vec<Value>> {
         let (everything, limit) = (Filter::default(), self.notebook.limits.file_bytes);
@@ -212,7 +249,7 @@ impl Snapshot<'_> {
             let parts = files
                 .iter()
                 .flat_map(|(id, digest)| self.parts(filter, id, digest));
-            return Ok(Summary::of(name, parts));
+            return Ok(self.summary(name, parts));
         }
         let mut recount = Digest::default();
         for (id, digest) in files {
@@ -233,7 +270,7 @@ impl Snapshot<'_> {
                 .rev()
                 .for_each(|entry| recount.add(entry, number));
         }
-        Ok(Summary::of(name, recount.parts.iter()))
+        Ok(self.summary(name, recount.parts.iter()))
     }
 
     /// Shows `visit` a file's entries from the last, each with whether it is wanted, until it says

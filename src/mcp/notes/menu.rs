@@ -54,8 +54,10 @@ impl Menu for Notes {
         let (notebook, redactor) = (self.notebook(&call.context)?, call.context.redactor());
         match name {
             "raw" => {
-                let entries = notebook.snapshot()?.raw()?.into_iter();
-                let lines = entries.map(|entry| safe!("{}\n", redactor.compact_json(&entry)));
+                let store = notebook.snapshot()?;
+                let entries = store.raw()?.into_iter();
+                let lines =
+                    entries.map(|entry| safe!("{}\n", store.redactor().compact_json(&entry)));
                 Ok(Redacted::join(lines, ""))
             }
             "latest" => latest(&notebook, &redactor),

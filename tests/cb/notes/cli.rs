@@ -121,3 +121,50 @@ fn an_options_text_may_start_with_a_dash() {
     sandbox.ok(&["checkpoint", "--decision", "- use cents"]);
     assert_has(&sandbox.handoff(&[]), &["--force is needed", "use cents"]);
 }
+
+#[test]
+fn a_secret_from_one_note_is_masked_in_every_other() {
+    let sandbox = Sandbox::new();
+    let password = format!("Zq8{}", "vT4kLm2x".repeat(2));
+    let bare = format!("Try {password}");
+    sandbox.ok(&["note", "handoff", &bare, "--next", &bare, "--task", &bare]);
+    sandbox.ok(&["note", "add", &format!("DB_PASSWORD={password}")]);
+
+    let mcp = start(&sandbox);
+    let raw = mcp.request("resources/read", json!({"uri": "shared-context://raw"}));
+    for shown in [
+        sandbox.ok(&["note", "list", "--kind", "handoff"]),
+        sandbox.ok(&["brief"]),
+        mcp.ok("get_latest_handoff", json!({})),
+        mcp.ok("list_sessions", json!({"include_unsessioned": true})),
+        raw.unwrap().to_string(),
+    ] {
+        assert!(
+            shown.contains("Try [REDACTED:") && !shown.contains(&password),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
+fn notes_are_forgotten_only_once_their_file_is_gone_and_later_ones_are_found() {
+    let sandbox = Sandbox::new();
+    let add = |text| sandbox.ok(&["note", "add", text, "--session", "main"]);
+    add("The walrus is old");
+    assert_has(&sandbox.ok(&["search", "walrus"]), &["is old"]);
+    let file = beside_root(&sandbox, MAIN);
+    assert_has(
+        &sandbox.run(&["forget", "main", "--yes"]).error(),
+        &[file.to_str().unwrap()],
+    );
+
+    std::fs::remove_file(file).unwrap();
+    sandbox.ok(&["forget", "main", "--yes"]);
+    add("The walrus is new");
+
+    let found = sandbox.ok(&["search", "walrus"]);
+    assert!(
+        found.contains("is new") && !found.contains("is old"),
+        "{found}"
+    );
+}
