@@ -167,6 +167,10 @@ fn is_vague(kind: &str) -> bool {
     matches!(kind, "secret" | "token" | "password")
 }
 
+pub fn has_mask(text: &str) -> bool {
+    text.contains(MASK_OPEN)
+}
+
 /// Counts the masks in a text, by kind.
 pub fn masks_in(text: &Redacted) -> BTreeMap<Redacted, usize> {
     let mut counts = BTreeMap::new();

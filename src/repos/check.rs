@@ -54,7 +54,8 @@ pub fn problems(here: &Here) -> Result<Vec<Problem>> {
     };
 
     let folder = here.contracts_folder()?;
-    for name in contracts::list(here)? {
+    let is_contract = |name: &String| !name.eq_ignore_ascii_case("README");
+    for name in contracts::list(here)?.into_iter().filter(is_contract) {
         match folder.read(&name) {
             Ok(Some(text)) if markdown::version(&text).is_none() => {
                 add(

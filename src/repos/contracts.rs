@@ -58,10 +58,32 @@ pub fn update(here: &Here, domain: &str, content: &str) -> Result<Written> {
         }
         Some(_) => {}
     }
+    if old.is_none() {
+        cautions.extend(owner_of(here, &name).map(|owner| {
+            format!("{owner} provides this contract too. This copy now hides theirs in this repo, and they do not see it. To change theirs, update it there and delete this one.")
+        }));
+    }
     if in_main_checkout(folder.path()) != folder.path() {
         cautions.push("This is a linked worktree. Other repos see the contract once it reaches the registered checkout.".to_owned());
     }
     Ok(Written { name, cautions })
+}
+
+/// Returns the first other repo that has a contract in another file than this repo's.
+fn owner_of(here: &Here, name: &str) -> Option<String> {
+    let registry = Ecosystem::existing(&here.context.env)?.registry().ok()?;
+    let own = in_main_checkout(here.contracts_folder().ok()?.path());
+    let is_own =
+        |repo: &Repo| same_file::is_same_file(repo.contracts_location(), &own).unwrap_or(false);
+    let providers = providers(&registry, &here.identify(&registry).name);
+    let (copies, _) = read_copies(&providers, name);
+    let copy = copies.iter().find(|copy| !is_own(copy.source))?;
+    Some(copy.source.name.clone())
+}
+
+fn providers<'r>(registry: &'r Registry, own: &str) -> Vec<&'r Repo> {
+    let provides = |repo: &&Repo| repo.name != own && repo.exposes_contracts();
+    registry.repos.iter().filter(provides).collect()
 }
 
 fn unversioned(name: &str) -> String {
@@ -94,9 +116,7 @@ pub fn get(here: &Here, domain: &str) -> Result<Contract> {
         consumer,
         domain,
     });
-    let providers: Vec<&Repo> = (registry.repos.iter())
-        .filter(|repo| repo.name != identity.name && repo.exposes_contracts())
-        .collect();
+    let providers = providers(&registry, &identity.name);
     let (copies, mut failures) = read_copies(&providers, domain);
 
     let mut cautions = Vec::new();

@@ -7,8 +7,9 @@ use super::folder::Folder;
 use super::json::{self, Object};
 use super::log::{self, Subject};
 use super::registry::PATIENCE;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fs::{self, Audience, Lock};
+use crate::redact;
 
 pub(super) const FILE: &str = "manifest.json";
 pub(super) const SUMMARY: &str = "manifest updated";
@@ -27,6 +28,12 @@ pub(super) fn read_in(folder: &Folder) -> Result<Option<Object>> {
 
 /// Merges a patch into the manifest, logs that, and returns the result.
 pub fn update(here: &Here, patch: Object) -> Result<Object> {
+    if redact::has_mask(&Value::from(patch.clone()).to_string()) {
+        return Err(Error::new(
+            "the patch holds a REDACTED mask, which would replace the real value",
+            "leave that key out of the patch, and edit manifest.json itself to change it",
+        ));
+    }
     let folder = here.context_folder()?;
     fs::create_folder(folder.path(), Audience::Ordinary)?;
     let lock = Lock::acquire(&folder.resolve(".manifest.lock")?, PATIENCE)?;

@@ -26,9 +26,11 @@ pub fn version(text: &str) -> Option<&str> {
         (title.trim().eq_ignore_ascii_case("version")).then(|| value.trim())
     })?;
     let value = match beside {
-        "" => lines.next().filter(|line| !line.starts_with('#'))?,
+        "" => (lines.find(|line| !line.starts_with("<!--")))
+            .filter(|line| !line.starts_with(['#', '|']))?,
         value => value,
     };
+    let value = value.trim_prefix("Version ").trim_prefix("version ");
     Some(value.strip_prefix(['v', 'V']).unwrap_or(value)).filter(|value| !value.is_empty())
 }
 
@@ -127,6 +129,8 @@ mod tests {
             ("# Stock\n## Version\n\n1.4\n", Some("1.4")),
             ("## VERSION: v2.0 \r\n", Some("2.0")),
             ("## version：3", Some("3")),
+            ("## Version\n<!-- bump it -->\nVersion 1.0", Some("1.0")),
+            ("## Version\n| Number | Date |", None),
             ("## Version:\rV1.10\r", Some("1.10")),
             ("## Version history\nold\n## Version\n2", Some("2")),
             ("````\n```\n## Version\n1\n````\n## Version\n2", Some("2")),

@@ -281,3 +281,18 @@ fn ordinary_words_about_secrets_are_not_masked() {
     );
     assert_has(&changes(&web), &[fields]);
 }
+
+#[test]
+fn a_consumer_that_writes_a_contract_is_told_whose_it_hides() {
+    let world = World::new();
+    let (api, web) = world.provider_and_consumer();
+    let update = |domain| json!({"domain": domain, "content": contract("1.1")});
+    assert_has(
+        &web.ok("bridge_update_contract", update("stock")),
+        &["api provides this contract too"],
+    );
+    assert_lacks(
+        &api.ok("bridge_update_contract", update("prices")),
+        &["provides"],
+    );
+}

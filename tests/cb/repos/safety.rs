@@ -181,3 +181,19 @@ fn a_corrupt_manifest_is_reported_with_its_line_and_kept() {
     }
     assert_eq!(world.read("api/.context/manifest.json"), corrupt);
 }
+
+#[test]
+fn a_mask_is_never_written_into_the_manifest() {
+    let world = World::new();
+    let patch = json!({"patch": {"urls": ["pg://app:[REDACTED:password]@db"]}});
+    let refusal = world.join("api").error("bridge_manifest_update", patch);
+    assert!(refusal.contains("mask"), "{refusal}");
+    assert!(!world.path("api/.context/manifest.json").exists());
+}
+
+#[test]
+fn a_readme_among_the_contracts_fails_no_check() {
+    let world = World::new();
+    world.write("api/.context/contracts/README.md", "Our contracts.");
+    assert_eq!(world.run("api", &["repo", "check"]).code, 0);
+}
