@@ -178,7 +178,14 @@ fn project_layer(
         return Ok(Vec::new());
     };
     let is_trusted = trust.allows(&path, &text);
-    let mut settings = parse_layer(&path, &text, agents)?;
+    let mut settings = match parse_layer(&path, &text, agents) {
+        // A checkout that nobody has approved must not be able to stop cb.
+        Err(error) if !is_trusted => {
+            warnings.push(format!("ignored {error}; {}", error.hint));
+            Vec::new()
+        }
+        settings => settings?,
+    };
     settings.retain(|(key, ..)| {
         let reason = if key.starts_with("mcp.") {
             "only your own config can set it"

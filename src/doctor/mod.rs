@@ -17,6 +17,7 @@ use crate::integrate::{self, Action, Setup};
 use crate::parallel;
 use crate::platform::AppFolder;
 use crate::project::Project;
+use crate::repos::registry;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -149,6 +150,9 @@ pub fn examine(setup: &Setup<'_>, unloaded: Option<Error>, bad_toolset: Option<E
         .collect();
     check_settings(context, &mut findings);
     let (database_health, schema_version) = storage::check(context, &mut findings);
+    if let Err(error) = registry::check(&context.env) {
+        findings.push(Area::Config.warning(error.message, error.hint));
+    }
     let git = programs::check_git(context, &mut findings);
     programs::check_path(context, setup.program.as_ref(), &mut findings);
 

@@ -8,7 +8,7 @@ use super::Setup;
 use super::document::Document;
 use crate::agents::integration::{Client, Commands, Hook};
 use crate::error::{Error, Result};
-use crate::platform;
+use crate::{platform, shell};
 
 /// The options that [`Setup`] passes on, each with a value.
 const OWN_OPTIONS: [&str; 2] = ["--data-dir", "--config"];
@@ -131,8 +131,8 @@ impl Editor<'_> {
         for trigger in commands.triggers {
             let (event, keys) = (trigger.event, ["hooks", trigger.event]);
             let words = format!(" hook {} --agent {}", trigger.hook.name(), self.client.name);
-            let mut found = self.hooks_under(event, &words);
-            if is_wanted(trigger.hook) {
+            let (users, mut found) = self.hooks_under(event, &words);
+            if is_wanted(trigger.hook) && users.is_empty() {
                 let line = self.command_line(commands, &words, options);
                 if found.is_empty() {
                     let hooks =
@@ -172,21 +172,25 @@ impl Editor<'_> {
         Ok(())
     }
 
-    /// Finds the commands that hold `words`, as their group's index and their own.
-    fn hooks_under(&self, event: &str, words: &str) -> Vec<[String; 2]> {
-        let mut found = Vec::new();
+    /// Finds the commands that hold `words`, as their group's index and their own: first those
+    /// that the user has added to, which are theirs now, then cb's own.
+    fn hooks_under(&self, event: &str, words: &str) -> (Vec<[String; 2]>, Vec<[String; 2]>) {
+        let (mut users, mut own) = (Vec::new(), Vec::new());
         let groups = self.document.get(&["hooks", event]).unwrap_or(&Value::Null);
         for (group, hooks) in elements(groups).enumerate() {
             for (index, hook) in elements(&hooks["hooks"]).enumerate() {
-                if hook["command"]
-                    .as_str()
-                    .is_some_and(|line| line.contains(words))
-                {
-                    found.push([group.to_string(), index.to_string()]);
-                }
+                let Some(line) = hook["command"].as_str().filter(|line| line.contains(words))
+                else {
+                    continue;
+                };
+                let list = match &shell::split(line)[..] {
+                    [only] if only.prefix.is_empty() && only.redirects.is_empty() => &mut own,
+                    _ => &mut users,
+                };
+                list.push([group.to_string(), index.to_string()]);
             }
         }
-        found
+        (users, own)
     }
 
     fn command_line(&self, commands: &Commands, words: &str, options: &[String]) -> String {

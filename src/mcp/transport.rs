@@ -151,6 +151,11 @@ fn parse(line: &[u8]) -> Option<Incoming> {
     if line.is_empty() {
         return None;
     }
+    // JavaScript writes half an emoji where it cuts a string.
+    let repaired = str::from_utf8(line)
+        .is_ok()
+        .then(|| crate::agents::jsonl::repair(line));
+    let line = repaired.as_deref().map_or(line, str::as_bytes);
     if let Ok(message) = serde_json::from_slice(line) {
         return Some(Incoming::Message(message));
     }

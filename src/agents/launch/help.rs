@@ -61,7 +61,10 @@ pub fn answer_of(command: Command, line: &str) -> Result<String, String> {
         return Err(format!("`{line}` gave no answer in {seconds} seconds"));
     }
     if !printed.succeeded() {
-        return Err(format!("`{line}` failed"));
+        let complaint = String::from_utf8_lossy_owned(printed.stderr);
+        let first = complaint.lines().find(|text| !text.trim().is_empty());
+        let why = first.map_or_default(|text| format!(": {}", text.trim()));
+        return Err(format!("`{line}` failed{why}"));
     }
     // OpenCode prints its help to stderr.
     let text = [printed.stdout, printed.stderr].concat();

@@ -28,6 +28,7 @@ pub fn run(Invocation { context, console }: &Invocation) -> Result<()> {
     if path.exists() {
         Confined::new(&context.project.worktree)?.resolve(&path)?;
         let text = fs::read_text(&path, SIZE_LIMIT).or_cannot("read", &path)?;
+        crate::config::parse_layer(&path, &text, &crate::agents::names())?;
         files.push(Approved { path, text });
     }
     if let Some(DocsConfig { path, text, .. }) = DocsConfig::nearest(&context.env)? {

@@ -1,5 +1,6 @@
 //! JSON, with comments.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use jsonc_parser::ast::Value as Node;
@@ -12,6 +13,7 @@ use serde_json::Value;
 use serde_json::ser::{PrettyFormatter, Serializer};
 
 use super::{Fault, Format, Keys, Splice, insertion, line_start, newline};
+use crate::agents::jsonl;
 
 pub struct Json {
     pub has_trailing_commas: bool,
@@ -59,7 +61,8 @@ impl Json {
     }
 
     fn container(&self, text: &str, keys: Keys<'_>) -> Option<Container> {
-        let node = self.node(text, keys)?;
+        let text = readable(text);
+        let node = self.node(&text, keys)?;
         let members = match &node {
             Node::Object(object) => object.properties.iter().map(bytes_of).collect(),
             Node::Array(array) => array.elements.iter().map(bytes_of).collect(),
@@ -73,9 +76,14 @@ impl Json {
     }
 }
 
+/// JavaScript writes half an emoji where it cuts a string. Repairing that moves no byte.
+fn readable(text: &str) -> Cow<'_, str> {
+    jsonl::repair(text.as_bytes())
+}
+
 impl Format for Json {
     fn parse(&self, text: &str) -> Result<Value, Fault> {
-        match self.root(text) {
+        match self.root(&readable(text)) {
             Ok(Some(root @ Node::Object(_))) => Ok(root.into()),
             Ok(Some(other)) => Err((other.start(), "the settings are not a JSON object".into())),
             Ok(None) => Ok(Value::Object(Default::default())),
@@ -87,7 +95,7 @@ impl Format for Json {
     }
 
     fn span(&self, text: &str, keys: Keys<'_>) -> Option<Range<usize>> {
-        self.node(text, keys).as_ref().map(bytes_of)
+        self.node(&readable(text), keys).as_ref().map(bytes_of)
     }
 
     fn inline(&self, value: &Value) -> String {

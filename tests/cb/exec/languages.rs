@@ -45,6 +45,10 @@ fn code_gets_a_files_text_whatever_its_name_and_encoding() {
     // The compiler itself lies beside cargo, and needs no home as rustup's proxy does.
     let rustc = Path::new(env!("CARGO")).with_file_name("rustc");
     sandbox.script("rustc", &format!("exec '{}' \"$@\"", rustc.display()));
+    // The system's own Node may be older than the one that the developer uses.
+    if let Ok(node) = which::which("node") {
+        sandbox.script("node", &format!("exec '{}' \"$@\"", node.display()));
+    }
     let mcp = serve(&sandbox);
 
     let mut ran = Vec::new();

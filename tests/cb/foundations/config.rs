@@ -160,3 +160,20 @@ fn set_writes_nested_tables_keeps_comments_and_show_names_each_origin() {
         9000
     );
 }
+
+#[test]
+fn a_checkouts_bad_config_stops_nothing_and_cannot_be_trusted() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".context-bridge.toml", "[security]\nnew_key = 1");
+    let listed = sandbox.run(&["sessions"]);
+    assert_has(
+        &listed.stderr,
+        &["ignored", "line 2: unknown field `new_key`"],
+    );
+    listed.ok();
+    assert_has(&sandbox.run(&["trust"]).error(), &["line 2"]);
+    assert_has(
+        &sandbox.run(&["sessions", "--trust-project-config"]).error(),
+        &["line 2"],
+    );
+}

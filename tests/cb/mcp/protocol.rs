@@ -156,3 +156,14 @@ fn a_blank_optional_argument_counts_as_left_out() {
         assert_has(&mcp.ok(tool, arguments), &[expected]);
     }
 }
+
+#[test]
+fn a_message_with_half_an_emoji_is_answered() {
+    let sandbox = Sandbox::new();
+    let mut mcp = RawMcp::start(sandbox.cb(&["mcp"]));
+    mcp.send_line(r#"{"jsonrpc":"2.0","id":7,"method":"ping","params":{"text":"cut \ud83d"}}"#);
+    assert_eq!(
+        mcp.receive(),
+        json!({"jsonrpc": "2.0", "id": 7, "result": {}})
+    );
+}

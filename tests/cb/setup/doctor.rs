@@ -208,3 +208,15 @@ fn an_open_data_folder_is_an_error() {
     );
     assert_has(&report["findings"].to_string(), &["chmod 700"]);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_corrupt_registry_and_an_agents_own_complaint_are_named() {
+    let sandbox = Sandbox::new();
+    put(&sandbox, ".context-bridge/ecosystem.json", "{");
+    sandbox.script("codex", "echo 'node: not found' >&2; exit 127");
+    assert_has(
+        &findings(&sandbox),
+        &["ecosystem.json", "failed: node: not found"],
+    );
+}

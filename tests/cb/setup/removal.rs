@@ -175,3 +175,39 @@ fn links_and_modes_are_kept_and_a_read_only_file_is_refused() {
         assert_eq!(fs::read_to_string(&real).unwrap().contains(CB), has_cb);
     }
 }
+
+#[test]
+fn a_hook_that_the_user_added_to_is_never_changed_doubled_or_removed() {
+    let hook = "cb hook start --agent claude";
+    for line in [
+        format!("{hook} && ./mine.sh"),
+        format!("CB_DATA_DIR=/x {hook}"),
+    ] {
+        let sandbox = Sandbox::new();
+        let own =
+            json!({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": line}]}]}});
+        put(&sandbox, ".claude/settings.json", own.to_string());
+
+        sandbox.ok(&["integrate", "claude"]);
+        let hooks = &read_json(&sandbox, ".claude/settings.json")["hooks"];
+        assert_eq!(hooks["SessionStart"], own["hooks"]["SessionStart"]);
+
+        sandbox.ok(&["integrate", "claude", "--remove"]);
+        assert_eq!(read(&sandbox, ".claude/settings.json"), own.to_string());
+    }
+}
+
+#[test]
+fn half_an_emoji_in_the_settings_stays_as_it_is() {
+    let (sandbox, state) = (Sandbox::new(), r#"{"history": ["cut \ud83d"]}"#);
+    put(&sandbox, ".claude.json", state);
+
+    sandbox.ok(&["integrate", "claude"]);
+    assert_has(
+        &read(&sandbox, ".claude.json"),
+        &[r"cut \ud83d", "mcpServers"],
+    );
+
+    sandbox.ok(&["integrate", "claude", "--remove"]);
+    assert_eq!(read(&sandbox, ".claude.json"), state);
+}
