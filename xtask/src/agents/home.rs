@@ -65,7 +65,7 @@ trust_level = "trusted"
         json!(repository),
     );
     let opencode = json!({
-        "model": "anthropic/claude-sonnet-4-5",
+        "model": "anthropic/claude-sonnet-5-5",
         "provider": {"anthropic": {"options": {"baseURL": endpoint(Agent::OpenCode) + "/v1"}}},
     });
     let gemini = json!({
