@@ -15,6 +15,7 @@ pub struct Status {
     /// `None` before the first commit.
     pub head: Option<String>,
     pub changes: Vec<Change>,
+    pub has_stash: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -74,6 +75,7 @@ impl Git<'_> {
                 "status",
                 "--porcelain=v2",
                 "--branch",
+                "--show-stash",
                 "--no-ahead-behind",
                 "--untracked-files=all",
                 "-z",
@@ -90,6 +92,10 @@ impl Git<'_> {
                 }
                 ("#", Some(("branch.head", branch))) if branch != "(detached)" => {
                     status.branch = Some(branch.into());
+                    continue;
+                }
+                ("#", Some(("stash", _))) => {
+                    status.has_stash = true;
                     continue;
                 }
                 ("?", _) => 0,

@@ -43,8 +43,8 @@ pub struct Evidence {
     /// By what was checked, and whether the run came to a verdict.
     runs: BTreeMap<(String, bool), Run>,
     troubles: Vec<Trouble>,
-    /// The `git stash` whose work has not come back.
-    pub stash: Option<At>,
+    /// Each `git stash` that was not popped.
+    pub stashes: Vec<At>,
     /// The runs since `git stash`. They count unless the work comes back before anything is edited.
     under_stash: Option<Vec<Run>>,
     /// The folders of the last command, and of the one before.
@@ -64,10 +64,13 @@ impl Evidence {
         match payload {
             Payload::Command { command, .. } => match Stash::last_in(command) {
                 Some(Stash::Aside) => {
-                    self.stash = Some(at);
+                    self.stashes.push(at);
                     self.under_stash.get_or_insert_default();
                 }
-                Some(Stash::Back) => (self.stash, self.under_stash) = (None, None),
+                Some(Stash::Back) => {
+                    self.stashes.pop();
+                    self.under_stash = None;
+                }
                 None => {}
             },
             Payload::File { change, .. } if *change != FileChange::Read => self.leave_stash(),

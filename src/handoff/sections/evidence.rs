@@ -146,11 +146,7 @@ fn changes_since(material: &Material<'_>, run: At) -> Redacted {
         .commits
         .first()
         .is_some_and(|commit| commit.time.duration_since(run.time) > CLOCK_SLACK);
-    let reworked = material
-        .digest
-        .files
-        .reworked
-        .max(material.digest.evidence.stash);
+    let reworked = material.digest.files.reworked.max(material.open_stash());
     match changed.len() {
         0 if let Some(at) = reworked.filter(|at| *at > run) => {
             safe!(

@@ -46,6 +46,17 @@ impl Material<'_> {
         Ok(items)
     }
 
+    /// Returns the last `git stash` whose work has not come back.
+    fn open_stash(&self) -> Option<super::digest::At> {
+        let has_stash = self.repository.status.as_ref()?.has_stash;
+        self.digest
+            .evidence
+            .stashes
+            .last()
+            .copied()
+            .filter(|_| has_stash)
+    }
+
     /// Returns the session's branch, if the checkout is on another now.
     fn left_branch(&self) -> Option<&String> {
         let now = self.repository.status.as_ref()?.branch.as_ref();

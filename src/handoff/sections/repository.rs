@@ -33,7 +33,7 @@ pub(super) fn items(material: &Material<'_>) -> Vec<Item> {
         );
         items.push(item(Priority::Essential, line));
     }
-    if let Some(at) = material.digest.evidence.stash.filter(|at| at.is_new) {
+    if let Some(at) = material.open_stash().filter(|at| at.is_new) {
         let line = safe!(
             "#{} ran `git stash`, and no later command brought that work back: see `git stash list`.",
             at.number

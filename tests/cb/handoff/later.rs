@@ -15,6 +15,12 @@ fn started() -> (Sandbox, Claude) {
     (sandbox, claude)
 }
 
+fn stash_something(sandbox: &Sandbox) {
+    sandbox.git(&["commit", "-qm", "Start", "--allow-empty"]);
+    sandbox.write("draft.py", "total = 2");
+    sandbox.git(&["stash", "-qu"]);
+}
+
 #[test]
 fn a_run_between_a_stash_and_its_return_does_not_count() {
     let (sandbox, mut claude) = started();
@@ -22,6 +28,8 @@ fn a_run_between_a_stash_and_its_return_does_not_count() {
         .shell("pytest -q", 1, FAILED)
         .shell("git stash -u", 0, "");
     claude.shell("pytest -q", 0, PASSED);
+    assert_lacks(&sandbox.handoff(&[]), &["git stash list"]);
+    stash_something(&sandbox);
     assert_has(
         &sandbox.handoff(&[]),
         &["Tests FAILED", "#4 ran `git stash`"],
@@ -154,6 +162,8 @@ fn a_git_command_that_changes_files_dates_a_run() {
         ("git checkout -b fix && git commit -am Fix", false),
     ] {
         let (sandbox, mut claude) = started();
+        stash_something(&sandbox);
+        claude.at("2099-01-01T00:00:00Z");
         claude.shell("pytest -q", 0, PASSED).shell(command, 0, "");
         let handoff = sandbox.handoff(&[]);
         assert_eq!(
@@ -196,4 +206,13 @@ fn a_scratch_test_is_forgotten_with_its_file_but_a_run_outlives_its_log() {
             "{run}"
         );
     }
+}
+
+#[test]
+fn a_commit_stands_though_its_push_failed() {
+    let (sandbox, mut claude) = started();
+    claude.edit("cart.py", "1", "2");
+    claude.shell("git commit -am Fix && git push", 1, "rejected");
+    claude.shell("git restore .", 0, "");
+    assert_lacks(&sandbox.handoff(&[]), &["took back"]);
 }

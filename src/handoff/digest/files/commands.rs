@@ -47,10 +47,16 @@ impl Files {
             Some(Payload::TestRun { .. }) => true,
             _ => !pending.has_failed,
         };
-        if let Some(Pending { at, effects, .. }) = self.pending.take().filter(has_run) {
-            effects
+        if let Some(pending) = self.pending.take() {
+            // A commit may have been made before the failure, and assuming so claims nothing.
+            let (at, has_run) = (pending.at, has_run(&pending));
+            let saves =
+                |effect: &Effect| matches!(effect, Effect::Stage(_) | Effect::Commit { .. });
+            let effects = pending
+                .effects
                 .into_iter()
-                .for_each(|effect| self.apply(at, effect));
+                .filter(|effect| has_run || saves(effect));
+            effects.for_each(|effect| self.apply(at, effect));
         }
     }
 

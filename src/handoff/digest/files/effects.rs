@@ -59,6 +59,10 @@ pub fn of(line: &str, cwd: &Path, worktree: &Path, is_file: impl Fn(&Path) -> bo
                     Effect::Move { from, to }
                 }));
             }
+            ("git", ["-C", folder, verb, rest @ ..]) => {
+                let path = |word: &str| path(&format!("{folder}/{word}"));
+                effects.extend(of_git(verb, rest, path, &is_file))
+            }
             ("git", [verb, rest @ ..]) => effects.extend(of_git(verb, rest, path, &is_file)),
             _ => {}
         }
@@ -75,11 +79,15 @@ fn of_git(
     let paths = |words| operands(words).map(&path).collect();
     let has = |options: &[&str]| words.iter().any(|word| options.contains(word));
     let everything = || vec![PathBuf::new()];
+    let has_pattern = words.iter().any(|word| word.contains('*'));
     Some(match verb {
-        "add" if has(&["-A", "--all", "-u"]) => Effect::Stage(everything()),
+        // It runs in another checkout.
+        _ if path(".").is_absolute() => return None,
+        "add" if has(&["-A", "--all", "-u"]) || has_pattern => Effect::Stage(everything()),
         "add" => Effect::Stage(paths(words)),
         "commit" => Effect::Commit {
-            takes_all: has(&["-a", "-am", "-qam", "--all"]),
+            takes_all: has(&["-a", "-am", "-qam", "--all"])
+                || operands(words).any(|word| is_file(&path(word))),
         },
         // What lies in the stash is as safe from a restore as what is committed.
         "stash" if !has(&["list", "show"]) => Effect::Commit { takes_all: true },
