@@ -18,7 +18,7 @@ pub fn clean(text: &str) -> Cow<'_, str> {
             Some('\x1b') => rest = &rest[escape_length(rest.as_bytes())..],
             Some('\r') if !rest.starts_with('\n') => cleaned.push('\n'),
             // It ends a record, as in `env -0`, but in UTF-16 it follows each single letter.
-            Some('\0') if at > 1 => cleaned.push('\n'),
+            Some('\0') if at > 1 && rest.as_bytes().get(1) != Some(&0) => cleaned.push('\n'),
             other => cleaned.extend(other.filter(|c| !c.is_control())),
         }
     }

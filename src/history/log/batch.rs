@@ -135,7 +135,7 @@ pub fn pack(bytes: &[u8]) -> io::Result<Vec<u8>> {
 fn pack_with(bytes: &[u8], haste: Haste) -> io::Result<Vec<u8>> {
     thread_local!(static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default());
     COMPRESSOR.with_borrow_mut(|compressor| {
-        // 0 is the level's own choice. Lower levels write so much more that they gain nothing.
+        // 0 is the level's own choice. Lower levels write so much more that they gain little.
         let (level, table_bits, shortest_match) = match haste {
             Haste::Unhurried => (3, 0, 0),
             Haste::Hurried => (1, 11, 7),

@@ -227,7 +227,7 @@ pub fn printed_file(command: &Command, excluded: impl Fn(&&str) -> bool) -> Opti
     } else if listed(PRINTERS, program)
         || extracts_to_output(command)
         || program.is_empty()
-        || listed("done read", program)
+        || listed("done read mapfile readarray xargs", program)
     {
         let files = operands(command)
             .filter(|_| program != "tee")
@@ -240,8 +240,11 @@ pub fn printed_file(command: &Command, excluded: impl Fn(&&str) -> bool) -> Opti
             program == "sed" && has_flag("-i")
         };
         let searches_folder = program == "rg" || has_flag("-r -R -rn -ri -rni -rin");
+        let is_pattern = |word: &String| {
+            word.len() > 2 && word.starts_with("-e") || word.starts_with("--regexp=")
+        };
         operands(command)
-            .skip(1)
+            .skip(usize::from(!command.arguments().iter().any(is_pattern)))
             .chain(searches_folder.then_some("."))
             .chain(
                 command

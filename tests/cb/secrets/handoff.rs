@@ -207,6 +207,12 @@ fn a_secret_given_as_a_bare_answer_is_masked_and_another_answer_is_not() {
             "Now try Ruleset2024".into(),
             false,
         ),
+        ("What’s the db.example.com password?", secret(14), true),
+        (
+            "The form will need a password field.",
+            "Look at LoginForm2 first".into(),
+            false,
+        ),
         ("Which commit fixed the token refresh?", hash, false),
         ("Which account holds the key?", "shop-staging".into(), false),
     ] {

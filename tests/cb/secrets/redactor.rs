@@ -247,6 +247,8 @@ fn a_zero_byte_parts_records_but_not_the_letters_of_utf16() {
         .flat_map(|c| [c, '\0'])
         .collect();
     assert_eq!(at(Level::Strict, &wide), "[REDACTED:github-token]");
+    let marked = at(Level::Strict, &format!("\u{fffd}\u{fffd}{wide}"));
+    assert_eq!(marked, "\u{fffd}\u{fffd}[REDACTED:github-token]");
 }
 
 #[test]
