@@ -174,14 +174,18 @@ fn project_layer(
         ));
         return Ok(Vec::new());
     }
-    let Some(text) = read_if_present(&path)? else {
-        return Ok(Vec::new());
-    };
-    let is_trusted = trust.allows(&path, &text);
-    let mut settings = match parse_layer(&path, &text, agents) {
+    let mut is_trusted = trust.everything;
+    let layer = read_if_present(&path).and_then(|text| {
+        is_trusted = text.as_ref().is_some_and(|text| trust.allows(&path, text));
+        text.map_or(Ok(Vec::new()), |text| parse_layer(&path, &text, agents))
+    });
+    let mut settings = match layer {
         // A checkout that nobody has approved must not be able to stop cb.
         Err(error) if !is_trusted => {
-            warnings.push(format!("ignored {error}; {}", error.hint));
+            warnings.push(format!(
+                "ignored the checkout's settings: {error}; {}",
+                error.hint
+            ));
             Vec::new()
         }
         settings => settings?,

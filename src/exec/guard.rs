@@ -1,5 +1,6 @@
 //! What is checked before anything runs.
 
+use std::ffi::OsStr;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -67,6 +68,11 @@ impl<'a> Guard<'a> {
             };
             let is_denied = |word: &&str| self.rules.limits_reading() && check(word).is_err();
             printed_file(&command, is_denied).map_or(Ok(()), |word| check(&word))?;
+            for redirect in &command.redirects {
+                if let shell::Redirect::Read(path) = redirect {
+                    check(path)?;
+                }
+            }
         }
         Ok(scripts.join("\n"))
     }
@@ -122,6 +128,9 @@ fn expand(pattern: &Path) -> Vec<PathBuf> {
                 .flatten()
                 .flatten()
                 .map(|entry| entry.file_name());
+            let is_hidden =
+                |name: &OsStr| name.as_encoded_bytes().trim_prefix(b"{").starts_with(b".");
+            let names = names.filter(move |name| !is_hidden(name) || is_hidden(part.as_os_str()));
             let matching = names.filter(|name| glob.as_ref().is_some_and(|it| it.is_match(name)));
             (matching.chain([part.as_os_str().to_owned()])).map(move |name| folder.join(name))
         };

@@ -184,7 +184,7 @@ impl Editor<'_> {
                     continue;
                 };
                 let list = match &shell::split(line)[..] {
-                    [only] if only.prefix.is_empty() && only.redirects.is_empty() => &mut own,
+                    [only] if is_as_written(only) => &mut own,
                     _ => &mut users,
                 };
                 list.push([group.to_string(), index.to_string()]);
@@ -206,6 +206,14 @@ impl Editor<'_> {
             .map(|word| format!(" {}", quoted(word, is_powershell)));
         format!("{call}{program}{words}{}", options.collect::<String>())
     }
+}
+
+/// Tells whether a hook's command has nothing but `cb hook NAME --agent AGENT` and cb's own options.
+fn is_as_written(command: &shell::Command) -> bool {
+    let mut options = command.words.get(5..).unwrap_or_default().chunks(2);
+    command.prefix.is_empty()
+        && command.redirects.is_empty()
+        && options.all(|pair| OWN_OPTIONS.contains(&pair[0].as_str()))
 }
 
 fn quoted(word: &str, is_powershell: bool) -> String {

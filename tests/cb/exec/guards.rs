@@ -56,6 +56,12 @@ fn deny_rules_from_each_settings_file_stop_every_route_before_it_runs() {
             shell("cd pay; grep -r figures"),
             "Read(./pay/**)",
         ),
+        ("execute", shell("grep -efig pay/may.csv"), "Read(./pay/**)"),
+        (
+            "execute",
+            shell("xargs -n1 < pay/may.csv"),
+            "Read(./pay/**)",
+        ),
         ("execute", shell("cat */ma?.csv"), "Read(./pay/**)"),
         ("execute", shell("cat pay/{may,june}.csv"), "Read(./pay/**)"),
         ("execute", shell("diff pay/may.csv link"), "Read(./pay/**)"),
@@ -176,4 +182,15 @@ fn secrets_are_masked_in_short_and_in_indexed_output() {
         assert_has(&text, &["pushing with [REDACTED:"]);
         assert_lacks(&text, &[&token, &login]);
     }
+}
+
+#[test]
+fn a_star_does_not_reach_a_hidden_file_that_is_denied() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".claude/settings.json", deny(&["Read(./.pay)"]));
+    sandbox.write(".pay", "figures");
+    sandbox.write("cart.py", "total");
+    let mcp = serve(&sandbox);
+    assert_eq!(mcp.ok("execute", shell("cat *")), "total");
+    assert_has(&mcp.error("execute", shell("cat .p*")), &["Read(./.pay)"]);
 }

@@ -176,4 +176,9 @@ fn a_checkouts_bad_config_stops_nothing_and_cannot_be_trusted() {
         &sandbox.run(&["sessions", "--trust-project-config"]).error(),
         &["line 2"],
     );
+
+    sandbox.write(".context-bridge.toml", b"# caf\xe9");
+    let listed = sandbox.run(&["sessions"]);
+    assert_has(&listed.stderr, &["ignored", "UTF-8"]);
+    listed.ok();
 }

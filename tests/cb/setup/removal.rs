@@ -181,6 +181,7 @@ fn a_hook_that_the_user_added_to_is_never_changed_doubled_or_removed() {
     let hook = "cb hook start --agent claude";
     for line in [
         format!("{hook} && ./mine.sh"),
+        format!("{hook} --quiet"),
         format!("CB_DATA_DIR=/x {hook}"),
     ] {
         let sandbox = Sandbox::new();
