@@ -421,3 +421,15 @@ fn a_handoff_from_a_gone_worktree_has_its_words_and_edits_but_no_excluded_file()
     );
     assert_lacks(&handoff, &["MARKER_IN_ENV"]);
 }
+
+#[test]
+fn a_declined_command_is_a_refusal_and_never_ran() {
+    let declined = json!({"type": "CommandExecution", "id": "c1", "command": ["/bin/bash", "-lc", "rm new.py"], "status": "declined"});
+    let sandbox = Sandbox::new();
+    let records = [started("1"), user("Tidy up"), item(declined)];
+    let records = rollout(&sandbox, json!({"id": ID}), &records);
+    sandbox.write(path(&sandbox, ID), jsonl(&records));
+    let handoff = sandbox.handoff(&[]);
+    assert_has(&handoff, &["the user refused", "rm new.py"]);
+    assert_lacks(&handoff, &["Unresolved"]);
+}
