@@ -174,11 +174,11 @@ fn project_layer(
         ));
         return Ok(Vec::new());
     }
-    let mut is_trusted = trust.everything;
-    let layer = read_if_present(&path).and_then(|text| {
-        is_trusted = text.as_ref().is_some_and(|text| trust.allows(&path, text));
-        text.map_or(Ok(Vec::new()), |text| parse_layer(&path, &text, agents))
-    });
+    let Some(text) = read_if_present(&path).transpose() else {
+        return Ok(Vec::new());
+    };
+    let is_trusted = (text.as_ref()).map_or(trust.everything, |text| trust.allows(&path, text));
+    let layer = text.and_then(|text| parse_layer(&path, &text, agents));
     let mut settings = match layer {
         // A checkout that nobody has approved must not be able to stop cb.
         Err(error) if !is_trusted => {

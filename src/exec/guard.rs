@@ -61,20 +61,30 @@ impl<'a> Guard<'a> {
                 let folder = self.context.env.resolve(folder, &entered);
                 entered = dunce::canonicalize(folder).unwrap_or_else(|_| self.root.to_owned());
             }
-            // A `cd` in a subshell ends with it, so the root always counts too.
-            let check = |word: &str| {
-                self.check_shown(word, &entered)?;
-                self.check_shown(word, self.root)
-            };
-            let is_denied = |word: &&str| self.rules.limits_reading() && check(word).is_err();
-            printed_file(&command, is_denied).map_or(Ok(()), |word| check(&word))?;
-            for redirect in &command.redirects {
-                if let shell::Redirect::Read(path) = redirect {
-                    check(path)?;
-                }
+            if self.rules.limits_reading() {
+                self.check_reads(&command, &entered)?;
             }
         }
         Ok(scripts.join("\n"))
+    }
+
+    /// Checks the files that a command prints, and those that it is fed.
+    fn check_reads(&self, command: &shell::Command, entered: &Path) -> Result<()> {
+        // A `cd` in a subshell ends with it, so the root always counts too.
+        let check = |word: &str| {
+            self.check_shown(word, entered)?;
+            self.check_shown(word, self.root)
+        };
+        if let Some(denied) = printed_file(command, |word| check(word).is_err()) {
+            check(&denied)?;
+        }
+        command
+            .redirects
+            .iter()
+            .try_for_each(|redirect| match redirect {
+                shell::Redirect::Read(path) => check(path),
+                _ => Ok(()),
+            })
     }
 
     /// Checks a word that may name a file, a whole folder or a pattern of files.

@@ -7,11 +7,14 @@ use crate::fs;
 impl History<'_> {
     /// Refuses notes that are still on file. Their tools would go on showing them.
     pub fn check_forgettable(&self, session: &Session) -> Result<()> {
+        if session.agent != NOTES {
+            return Ok(());
+        }
         let threads = self.threads(session)?;
         let notes = threads.iter().filter(|thread| thread.agent == NOTES);
         let sources = notes.filter_map(|thread| self.source_of(thread));
         let mut files = sources.flat_map(|(_, source)| &source.paths);
-        match files.next().filter(|_| session.agent == NOTES) {
+        match files.next() {
             None => Ok(()),
             Some(file) => Err(Error::new(
                 format!("the notes of {} are kept in {}", session.id, file.display()),

@@ -131,8 +131,8 @@ impl Editor<'_> {
         for trigger in commands.triggers {
             let (event, keys) = (trigger.event, ["hooks", trigger.event]);
             let words = format!(" hook {} --agent {}", trigger.hook.name(), self.client.name);
-            let (users, mut found) = self.hooks_under(event, &words);
-            if is_wanted(trigger.hook) && users.is_empty() {
+            let (mut found, is_users) = self.hooks_under(event, &words);
+            if is_wanted(trigger.hook) && !is_users {
                 let line = self.command_line(commands, &words, options);
                 if found.is_empty() {
                     let hooks =
@@ -172,10 +172,10 @@ impl Editor<'_> {
         Ok(())
     }
 
-    /// Finds the commands that hold `words`, as their group's index and their own: first those
-    /// that the user has added to, which are theirs now, then cb's own.
-    fn hooks_under(&self, event: &str, words: &str) -> (Vec<[String; 2]>, Vec<[String; 2]>) {
-        let (mut users, mut own) = (Vec::new(), Vec::new());
+    /// Finds cb's own commands that hold `words`, as their group's index and their own, and tells
+    /// whether the user has added to one, which makes it theirs.
+    fn hooks_under(&self, event: &str, words: &str) -> (Vec<[String; 2]>, bool) {
+        let (mut own, mut is_users) = (Vec::new(), false);
         let groups = self.document.get(&["hooks", event]).unwrap_or(&Value::Null);
         for (group, hooks) in elements(groups).enumerate() {
             for (index, hook) in elements(&hooks["hooks"]).enumerate() {
@@ -183,14 +183,15 @@ impl Editor<'_> {
                 else {
                     continue;
                 };
-                let list = match &shell::split(line)[..] {
-                    [only] if is_as_written(only) => &mut own,
-                    _ => &mut users,
-                };
-                list.push([group.to_string(), index.to_string()]);
+                match &shell::split(line)[..] {
+                    [only] if is_as_written(only) => {
+                        own.push([group.to_string(), index.to_string()])
+                    }
+                    _ => is_users = true,
+                }
             }
         }
-        (users, own)
+        (own, is_users)
     }
 
     fn command_line(&self, commands: &Commands, words: &str, options: &[String]) -> String {

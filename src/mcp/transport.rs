@@ -3,6 +3,7 @@
 //! rmcp's own stdio transport gives running calls only five seconds once input has ended, and takes
 //! a thread hop for every write.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::Arc;
@@ -16,6 +17,8 @@ use rmcp::transport::Transport;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::{Notify, mpsc};
+
+use crate::agents::jsonl;
 
 /// How much of the end of an oversized message is kept, to find its id in.
 const TAIL: usize = 256;
@@ -151,13 +154,14 @@ fn parse(line: &[u8]) -> Option<Incoming> {
     if line.is_empty() {
         return None;
     }
-    // JavaScript writes half an emoji where it cuts a string.
-    let repaired = str::from_utf8(line)
-        .is_ok()
-        .then(|| crate::agents::jsonl::repair(line));
-    let line = repaired.as_deref().map_or(line, str::as_bytes);
     if let Ok(message) = serde_json::from_slice(line) {
         return Some(Incoming::Message(message));
+    }
+    // JavaScript writes half an emoji where it cuts a string.
+    if str::from_utf8(line).is_ok()
+        && let Cow::Owned(repaired) = jsonl::repair(line)
+    {
+        return parse(repaired.as_bytes());
     }
     let value: Value = match serde_json::from_slice(line) {
         Ok(value) => value,

@@ -137,11 +137,10 @@ impl Evidence<'_> {
                 ),
             };
         }
+        let was_idle =
+            self.check == Check::Tests && counts.is_empty() && texts(self.lines).any(is_idle_make);
         match self.check {
-            _ if none_ran => (Outcome::Skipped, with_counts("no tests ran")),
-            Check::Tests if texts(self.lines).any(is_idle_make) && counts.is_empty() => {
-                (Outcome::Skipped, "no tests ran".to_owned())
-            }
+            _ if none_ran || was_idle => (Outcome::Skipped, with_counts("no tests ran")),
             Check::Tests if !self.pipeline.filtered && texts(self.lines).all(str::is_empty) => (
                 Outcome::Passed,
                 "it printed nothing, so perhaps no test ran".to_owned(),

@@ -13,10 +13,12 @@ const REQUESTS: &str = "enter give need paste provide send share tell";
 const ADDRESSES: &str = "i i'll i’ll please you";
 
 pub fn learn_answer(question: &str, answer: &str, found: &mut Vec<Fingerprint>) {
+    if answer.len() > LONGEST_ANSWER {
+        return;
+    }
     let sentences = question.lines().flat_map(|line| line.split(". "));
     let sentences = sentences.flat_map(|text| text.split_inclusive(['?', '!']));
-    let asked = sentences.filter(|_| answer.len() <= LONGEST_ANSWER);
-    let Some(cue) = asked.filter_map(secret_asked_for).min() else {
+    let Some(cue) = sentences.filter_map(secret_asked_for).min() else {
         return;
     };
     let words: Vec<&str> = answer.split_whitespace().map(bare).collect();

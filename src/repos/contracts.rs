@@ -1,5 +1,7 @@
 //! Contracts: the agreed boundaries between repos.
 
+use std::path::Path;
+
 use super::Here;
 use super::drift::{self, Current};
 use super::folder::Name;
@@ -58,23 +60,23 @@ pub fn update(here: &Here, domain: &str, content: &str) -> Result<Written> {
         }
         Some(_) => {}
     }
+    let shared = in_main_checkout(folder.path());
     if old.is_none() {
-        cautions.extend(owner_of(here, &name).map(|owner| {
+        cautions.extend(owner_of(here, &name, &shared).map(|owner| {
             format!("{owner} provides this contract too. This copy now hides theirs in this repo, and they do not see it. To change theirs, update it there and delete this one.")
         }));
     }
-    if in_main_checkout(folder.path()) != folder.path() {
+    if shared != folder.path() {
         cautions.push("This is a linked worktree. Other repos see the contract once it reaches the registered checkout.".to_owned());
     }
     Ok(Written { name, cautions })
 }
 
-/// Returns the first other repo that has a contract in another file than this repo's.
-fn owner_of(here: &Here, name: &str) -> Option<String> {
+/// Returns the first other repo that has a contract in another folder than `own`.
+fn owner_of(here: &Here, name: &str, own: &Path) -> Option<String> {
     let registry = Ecosystem::existing(&here.context.env)?.registry().ok()?;
-    let own = in_main_checkout(here.contracts_folder().ok()?.path());
     let is_own =
-        |repo: &Repo| same_file::is_same_file(repo.contracts_location(), &own).unwrap_or(false);
+        |repo: &Repo| same_file::is_same_file(repo.contracts_location(), own).unwrap_or(false);
     let providers = providers(&registry, &here.identify(&registry).name);
     let (copies, _) = read_copies(&providers, name);
     let copy = copies.iter().find(|copy| !is_own(copy.source))?;

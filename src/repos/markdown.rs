@@ -31,7 +31,7 @@ pub fn version(text: &str) -> Option<&str> {
         value => value,
     };
     let value = value.trim_prefix("Version ").trim_prefix("version ");
-    Some(value.strip_prefix(['v', 'V']).unwrap_or(value)).filter(|value| !value.is_empty())
+    Some(value.trim_prefix(['v', 'V'])).filter(|value| !value.is_empty())
 }
 
 /// Sums up a context file by its first line.

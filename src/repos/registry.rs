@@ -120,12 +120,12 @@ impl<'a> Ecosystem<'a> {
     }
 }
 
-/// Reads a variable that may hold a path from the other side of WSL.
 /// Fails if there is a registry that cannot be read.
 pub fn check(env: &Env) -> Result<()> {
     Ecosystem::existing(env).map_or(Ok(()), |ecosystem| ecosystem.registry().map(drop))
 }
 
+/// Reads a variable that may hold a path from the other side of WSL.
 pub(super) fn path_variable(env: &Env, name: &str) -> Option<PathBuf> {
     let translated = env.var(name).map(|path| typed_path(env, path));
     translated.or_else(|| env.path_var(name))

@@ -42,21 +42,19 @@ impl Files {
 
     /// Applies the last command, unless it was denied, or failed for another reason than its tests.
     pub(in crate::handoff::digest) fn settle(&mut self, next: Option<&Payload>) {
-        let has_run = |pending: &Pending| match next {
+        let Some(pending) = self.pending.take() else {
+            return;
+        };
+        let has_run = match next {
             Some(Payload::Error { context, .. }) if *context == pending.command => false,
             Some(Payload::TestRun { .. }) => true,
             _ => !pending.has_failed,
         };
-        if let Some(pending) = self.pending.take() {
+        for effect in pending.effects {
             // A commit may have been made before the failure, and assuming so claims nothing.
-            let (at, has_run) = (pending.at, has_run(&pending));
-            let saves =
-                |effect: &Effect| matches!(effect, Effect::Stage(_) | Effect::Commit { .. });
-            let effects = pending
-                .effects
-                .into_iter()
-                .filter(|effect| has_run || saves(effect));
-            effects.for_each(|effect| self.apply(at, effect));
+            if has_run || matches!(effect, Effect::Stage(_) | Effect::Commit { .. }) {
+                self.apply(pending.at, effect);
+            }
         }
     }
 
