@@ -5,12 +5,11 @@ use std::fmt::Display;
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
 
-use globset::GlobBuilder;
+use globset::{Glob, GlobBuilder};
 use serde::Deserialize;
 
 use crate::context::Context;
 use crate::error::{Error, Result};
-
 use crate::redact::Redacted;
 use crate::shell::Command;
 use crate::{fs, safe};
@@ -29,6 +28,13 @@ struct Rule {
     /// As it was written, such as `Bash(git push:*)`.
     text: String,
     file: PathBuf,
+}
+
+impl Rule {
+    fn pattern_for(&self, tool: &str) -> Option<&str> {
+        let rest = self.text.trim().strip_prefix(tool)?;
+        rest.strip_circumfix('(', ')')
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -88,6 +94,12 @@ impl DenyRules {
         self.check("Read", |_, _| true).is_err()
     }
 
+    /// Returns the `Read` patterns, each with a folder that it starts from.
+    pub(super) fn unreadable(&self) -> Vec<(PathBuf, String)> {
+        let anchored = |rule: &Rule| Some(self.anchored(rule.pattern_for("Read")?, &rule.file));
+        self.rules.iter().filter_map(anchored).flatten().collect()
+    }
+
     /// Checks an absolute path, as it is written and as it really is.
     pub fn check_read(&self, path: &Path) -> Result<()> {
         let real = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
@@ -107,9 +119,8 @@ impl DenyRules {
 
     fn check(&self, tool: &str, matches: impl Fn(&str, &Path) -> bool) -> Result<()> {
         let applies = |rule: &&Rule| {
-            let rest = rule.text.trim().strip_prefix(tool);
-            let pattern = rest.and_then(|rest| rest.strip_circumfix('(', ')'));
-            rest == Some("") || pattern.is_some_and(|pattern| matches(pattern, &rule.file))
+            let pattern = rule.pattern_for(tool);
+            rule.text.trim() == tool || pattern.is_some_and(|it| matches(it, &rule.file))
         };
         self.rules.iter().find(applies).map_or(Ok(()), |rule| {
             Err(Error::new(
@@ -142,9 +153,10 @@ impl DenyRules {
             (vec![&*self.root, project], format!("**/{pattern}"))
         };
         let glob = glob.trim_end_matches('/');
+        let glob = Glob::new(glob).map_or_else(|_| globset::escape(glob), |_| glob.to_owned());
         bases
             .into_iter()
-            .map(|base| (base.to_owned(), glob.to_owned()))
+            .map(|base| (base.to_owned(), glob.clone()))
             .collect()
     }
 }
@@ -225,13 +237,10 @@ fn matches_path(base: &Path, glob: &str, path: &Path) -> bool {
     let Ok(relative) = path.strip_prefix(base) else {
         return false;
     };
-    let built = |glob: &str| {
-        GlobBuilder::new(glob)
-            .literal_separator(true)
-            .case_insensitive(true)
-            .build()
-    };
-    let glob = built(glob).or_else(|_| built(&globset::escape(glob)));
+    let glob = GlobBuilder::new(glob)
+        .literal_separator(true)
+        .case_insensitive(true)
+        .build();
     glob.is_ok_and(|glob| {
         let matcher = glob.compile_matcher();
         relative.ancestors().any(|path| matcher.is_match(path))

@@ -32,11 +32,15 @@ pub struct Guard<'a> {
 
 impl<'a> Guard<'a> {
     pub fn new(context: &'a Context, root: &'a Path) -> Result<Self> {
+        let rules = DenyRules::load(context)?;
+        let mut exclusions = context.exclusions(&context.project.worktree)?;
+        // A search from above a denied folder names no denied path, but its hits do.
+        exclusions.deny(&rules.unreadable())?;
         Ok(Self {
             context,
             root,
-            rules: DenyRules::load(context)?,
-            exclusions: context.exclusions(&context.project.worktree)?,
+            rules,
+            exclusions,
         })
     }
 

@@ -47,6 +47,7 @@ impl Exclusions {
         let lower = text.to_ascii_lowercase();
         !self.relative.is_empty()
             || !self.absolute.is_empty()
+            || !self.denied.is_empty()
             || HINTS.is_match(&lower)
             || self
                 .data_name
@@ -60,12 +61,9 @@ impl Exclusions {
         folder: &str,
         has_hits: bool,
     ) -> Option<Screened> {
-        if !has_hits
-            && !["+++ ", "diff -", "==> "]
-                .iter()
-                .any(|mark| has(text, mark))
-            || !self.may_name(text)
-        {
+        static HEADINGS: LazyLock<AhoCorasick> =
+            LazyLock::new(|| finder(["+++ ", "diff -", "==> "].into_iter()));
+        if !has_hits && !HEADINGS.is_match(text) || !self.may_name(text) {
             return None;
         }
         let text = crate::redact::clean(text);
@@ -126,11 +124,6 @@ impl Exclusions {
         }
         (!screened.withheld.is_empty()).then_some(screened)
     }
-}
-
-/// Several times as fast as `contains` on a long text.
-fn has(text: &str, part: &str) -> bool {
-    memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some()
 }
 
 /// Returns the old and new path, if a file's diff starts here.

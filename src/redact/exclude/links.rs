@@ -24,9 +24,9 @@ impl Exclusions {
         let target = targets.entry(path).or_insert_with_key(|path| {
             let real = path.canonicalize().ok()?;
             // The worktree may itself lie behind a link.
-            let root = self.root.canonicalize().ok()?;
+            let root = self.real_root.get_or_init(|| self.root.canonicalize().ok());
             let real = real
-                .strip_prefix(root)
+                .strip_prefix(root.as_ref()?)
                 .map_or(real.clone(), |inside| self.root.join(inside));
             (self.covers(&real) && !self.covers(path)).then_some(real)
         });

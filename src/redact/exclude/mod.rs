@@ -8,9 +8,9 @@ mod printed;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
-use globset::{Glob, GlobSet};
+use globset::{GlobBuilder, GlobSet};
 use memchr::memmem::Finder;
 
 pub use self::commands::printed_file;
@@ -50,8 +50,10 @@ pub struct Exclusions {
     /// The user's patterns, for the part of a path below the worktree and for the whole.
     relative: GlobSet,
     absolute: GlobSet,
+    denied: GlobSet,
     /// The worktree as it is spelt on disk, and where the paths that were looked up there lead.
     root: PathBuf,
+    real_root: OnceLock<Option<PathBuf>>,
     targets: Mutex<HashMap<PathBuf, Option<PathBuf>>>,
 }
 
@@ -91,11 +93,23 @@ impl Exclusions {
             home,
             data_name: data_name.map(|name| Finder::new(name).into_owned()),
             data_dir,
-            relative: compile(&relative)?,
-            absolute: compile(&absolute)?,
+            relative: compile(&relative, false)?,
+            absolute: compile(&absolute, false)?,
+            denied: GlobSet::empty(),
             root: worktree.to_owned(),
+            real_root: OnceLock::new(),
             targets: Mutex::default(),
         })
+    }
+
+    /// Also excludes what matches a pattern below a folder. A `*` in these stays within one name.
+    pub fn deny(&mut self, patterns: &[(PathBuf, String)]) -> Result<()> {
+        let whole = |(folder, glob): &(PathBuf, String)| {
+            let folder = globset::escape(&join("", &folder.to_string_lossy()));
+            format!("{folder}/{}", glob.to_lowercase())
+        };
+        self.denied = compile(&patterns.iter().map(whole).collect::<Vec<_>>(), true)?;
+        Ok(())
     }
 
     /// Tells whether a path, absolute or relative to the worktree, is excluded.
@@ -130,15 +144,22 @@ impl Exclusions {
             || data_dir.is_some_and(|data| below(&path, data).is_some())
             || self.relative.is_match(judged)
             || self.absolute.is_match(&path)
+            || self.denied.is_match(&path)
     }
 }
 
 /// Each pattern covers what it matches, and all below that.
-fn compile(patterns: &[String]) -> Result<GlobSet> {
+fn compile(patterns: &[String], stars_stop_at_slash: bool) -> Result<GlobSet> {
     let with_contents = patterns
         .iter()
         .flat_map(|glob| [glob.clone(), format!("{glob}/**")]);
-    let globs: Result<Vec<_>, _> = with_contents.map(|glob| Glob::new(&glob)).collect();
+    let globs: Result<Vec<_>, _> = with_contents
+        .map(|glob| {
+            GlobBuilder::new(&glob)
+                .literal_separator(stars_stop_at_slash)
+                .build()
+        })
+        .collect();
     globs.and_then(GlobSet::new).map_err(|error| {
         Error::new(
             format!("cannot use `security.excluded_paths`: {error}"),

@@ -194,3 +194,22 @@ fn a_star_does_not_reach_a_hidden_file_that_is_denied() {
     assert_eq!(mcp.ok("execute", shell("cat *")), "total");
     assert_has(&mcp.error("execute", shell("cat .p*")), &["Read(./.pay)"]);
 }
+
+#[test]
+fn a_search_from_above_shows_no_line_of_a_denied_file() {
+    let sandbox = Sandbox::new();
+    let rules = ["Read(./pay/**)", "Read(./*.csv)", "Read(./[odd)"];
+    sandbox.write(".claude/settings.json", deny(&rules));
+    sandbox.write("pay/may.txt", "walrus earns nine");
+    sandbox.write("staff.csv", "walrus is idle");
+    sandbox.write("data/zoo.csv", "walrus eats clams");
+    let mcp = serve(&sandbox);
+    for search in ["grep -r walrus .", "grep -rn walrus", "grep -r walrus $PWD"] {
+        let shown = mcp.ok("execute", shell(search));
+        assert!(
+            !shown.contains("nine") && !shown.contains("idle"),
+            "{shown}"
+        );
+        assert_has(&shown, &["eats clams", "withheld"]);
+    }
+}
