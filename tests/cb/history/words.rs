@@ -71,6 +71,19 @@ fn a_message_typed_mid_turn_counts_once_however_it_is_repeated() {
 }
 
 #[test]
+fn a_queued_sentence_may_open_like_a_command() {
+    let (sandbox, mut claude) = started();
+    claude
+        .queue("enqueue", Some("/config is mounted, so never write there"))
+        .queue("enqueue", Some("/model opus"));
+    let handoff = sandbox.handoff(&[]);
+    assert!(
+        handoff.contains("never write there") && !handoff.contains("opus"),
+        "{handoff}"
+    );
+}
+
+#[test]
 fn queued_messages_that_arrive_joined_count_once() {
     let (sandbox, mut claude) = started();
     claude

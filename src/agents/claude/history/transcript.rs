@@ -268,6 +268,10 @@ impl Transcript {
             .strip_prefix('/')
             .map(|command| command.split_once(' ').unwrap_or((command, "")))
         {
+            // No built-in command takes a sentence, so this may be about a path such as `/config`.
+            Some((_, rest)) if rest.split_whitespace().count() > 3 => {
+                Words::Typed(text.trim().into())
+            }
             Some((name, arguments)) => words::slash_command(name, arguments),
             None => words::classify(text, None),
         };
