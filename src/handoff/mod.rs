@@ -29,7 +29,6 @@ use self::sections::{Material, SharedNote};
 use crate::budget;
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::event::Payload;
 use crate::history::{History, NOTES, Session, Thread};
 use crate::redact::{self, Redacted, Redactor};
 use crate::{notes, parallel, repos, safe};
@@ -87,10 +86,8 @@ impl Handoff {
 
         let notes = shared_notes(context, session, &digest, &place, request.resumed);
         let mut secrets = [log.secrets(), &repository.secrets].concat();
-        for shared in notes.iter().filter(|shared| shared.number.is_none()) {
-            for text in Payload::Note(shared.note.clone()).texts() {
-                redact::learn(text, &mut secrets);
-            }
+        if notes.iter().any(|shared| shared.number.is_none()) {
+            secrets.extend(notes::secrets(context)?);
         }
 
         let redactor = Redactor::new(context.config().security.redaction, secrets);

@@ -12,6 +12,7 @@ use super::slots::{LARGEST_FILE, Node, Slots};
 use super::{Location, Notebook, index, legacy, session_file};
 use crate::error::{Error, IoContext, Result};
 use crate::fs::{self, Lock};
+use crate::redact::Fingerprint;
 
 pub const VERSION: u8 = 1;
 
@@ -36,6 +37,11 @@ pub struct Catalog {
 type Files = Vec<(String, Metadata)>;
 
 impl Catalog {
+    pub fn secrets(&self) -> Vec<Fingerprint> {
+        let secrets = self.files.values().flat_map(|digest| &digest.secrets);
+        secrets.cloned().collect()
+    }
+
     /// Returns the store as it is now, and repairs the index if it is behind.
     pub fn current(notebook: &Notebook) -> Result<Arc<Self>> {
         let location = &notebook.location;

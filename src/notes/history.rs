@@ -18,6 +18,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::event::{Note, Payload};
 use crate::project::Project;
+use crate::redact::Fingerprint;
 
 /// Reads each notes session as a thread, one for each repository that wrote to it.
 pub struct History;
@@ -150,6 +151,14 @@ impl Format for Thread {
         sink.event(record, Payload::Note(entry.into()));
         Ok(())
     }
+}
+
+/// Returns the secrets in all notes. One session's may stand bare in another.
+pub fn secrets(context: &Context) -> Result<Vec<Fingerprint>> {
+    let Ok(location) = Location::find(context) else {
+        return Ok(Vec::new());
+    };
+    Ok(Catalog::current(&Notebook::new(context, location))?.secrets())
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

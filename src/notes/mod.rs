@@ -25,7 +25,7 @@ mod write;
 pub use self::digest::Summary;
 pub use self::entry::{Body, Draft, Entry, Kind, given};
 pub use self::filter::{Filter, parse_since};
-pub use self::history::{History, Written, written_beside, written_on};
+pub use self::history::{History, Written, secrets, written_beside, written_on};
 pub use self::limits::Limits;
 pub use self::location::Location;
 pub use self::pick::{Choices, Picked, Select};

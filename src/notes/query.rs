@@ -35,11 +35,10 @@ pub struct Snapshot<'a> {
 impl Notebook<'_> {
     pub fn snapshot(&self) -> Result<Snapshot<'_>> {
         let catalog = Catalog::current(self)?;
-        let secrets = catalog.files.values().flat_map(|digest| &digest.secrets);
         let level = self.context.config().security.redaction;
         Ok(Snapshot {
             notebook: self,
-            redactor: Redactor::new(level, secrets.cloned().collect()),
+            redactor: Redactor::new(level, catalog.secrets()),
             catalog,
         })
     }

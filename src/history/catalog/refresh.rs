@@ -11,9 +11,10 @@ use super::{link, new_session};
 use crate::agents::{Reader, Source};
 use crate::error::{Error, Result};
 use crate::history::log::secrets;
-use crate::history::{Found, History, Session, readers};
-use crate::parallel;
+use crate::history::{Found, History, NOTES, Session, readers};
 use crate::project::Project;
+use crate::redact::Fingerprint;
+use crate::{notes, parallel};
 
 struct Change<'a> {
     agent: &'static str,
@@ -77,11 +78,14 @@ impl History<'_> {
                 } = &change.glance;
                 parent.is_some() || continues.is_some() || import_of.is_some()
             });
+            let has_notes = changes.iter().any(|change| change.agent == NOTES);
+            let shared = has_notes.then(|| notes::secrets(context)).transpose()?;
             self.store.write(|database| {
                 let mut places = HashMap::new();
                 changes
                     .iter()
                     .try_for_each(|change| apply(database, change, &mut places))?;
+                follow_in_notes(database, &shared.unwrap_or_default())?;
                 vanished
                     .iter()
                     .try_for_each(|(agent, id)| drop_unread(database, agent, id))
@@ -301,6 +305,20 @@ fn apply(
         ":cwd": glance.cwd,
     })?;
     Ok(())
+}
+
+/// Has every notes session follow these secrets.
+fn follow_in_notes(database: &Connection, found: &[Fingerprint]) -> Result<()> {
+    if found.is_empty() {
+        return Ok(());
+    }
+    let mut select = database.prepare_cached(
+        "SELECT DISTINCT session FROM threads WHERE agent = ? AND session IS NOT NULL",
+    )?;
+    let sessions: Vec<i64> = select
+        .query_map([NOTES], |row| row.get(0))?
+        .collect::<Result<_, _>>()?;
+    (sessions.into_iter()).try_for_each(|key| secrets::add(database, key, found.iter().collect()))
 }
 
 /// Finds or creates a thread's session. It has none while it is empty, or once it is forgotten.

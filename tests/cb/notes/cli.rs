@@ -1,4 +1,5 @@
 use super::*;
+use crate::support::claude::Claude;
 use crate::support::{Finished, assert_has};
 
 #[test]
@@ -138,6 +139,32 @@ fn a_secret_from_one_note_is_masked_in_every_other() {
         mcp.ok("get_latest_handoff", json!({})),
         mcp.ok("list_sessions", json!({"include_unsessioned": true})),
         raw.unwrap().to_string(),
+    ] {
+        assert!(
+            shown.contains("Try [REDACTED:") && !shown.contains(&password),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
+fn a_secret_from_one_notes_session_is_masked_in_another() {
+    let sandbox = Sandbox::new();
+    let password = format!("Zq8{}", "vT4kLm2x".repeat(2));
+    let bare = format!("Try {password} on the walrus");
+    sandbox.ok(&["note", "add", &bare, "--session", "main"]);
+    // It is read and indexed before the value is known.
+    sandbox.ok(&["search", "walrus"]);
+    let known = format!("DB_PASSWORD={password}");
+    sandbox.ok(&["note", "add", &known, "--session", "other"]);
+    Claude::new(&sandbox, "work").user("Fix the cart");
+
+    for shown in [
+        sandbox.ok(&["search", "walrus"]),
+        sandbox.ok(&["show", "main", "--events", "1.."]),
+        sandbox.ok(&["export", "main", "--redacted"]),
+        sandbox.handoff(&["--session", "main"]),
+        sandbox.handoff(&["--session", "work"]),
     ] {
         assert!(
             shown.contains("Try [REDACTED:") && !shown.contains(&password),
