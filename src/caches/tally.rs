@@ -2,18 +2,18 @@
 //!
 //! Every request does this for every document, so it has few branches that cannot be foreseen.
 
-use std::collections::BTreeSet;
+use std::num::Wrapping;
+use std::ops::Add;
 
+use fearless_simd::{Level, Simd, dispatch};
 use foldhash::HashMap;
-use wide::u8x16;
 
-use crate::bits::{self, BLOCK};
+use crate::bits::{BLOCK, Set, Spare, Window};
 
 /// A word of up to this many bytes is told by its [`head`] alone.
 const SHORT: usize = 7;
 const SLOT_BITS: u32 = 10;
-/// With more openings than this, comparing them all costs more than it saves.
-const MOST_OPENINGS: usize = 48;
+/// Unlike `is_ascii_whitespace`, this has the vertical tab, as Unicode does.
 const SPACES: &[u8] = b" \t\n\x0b\x0c\r";
 /// The only character beyond ASCII whose lower case is ASCII.
 const KELVIN_SIGN: char = '\u{212a}';
@@ -33,8 +33,8 @@ impl Tally {
 pub struct Terms<'a> {
     repeats: HashMap<&'a str, usize>,
     are_ascii: bool,
-    /// The terms' distinct openings, each in every lane. They rule out most words.
-    openings: Vec<u8x16>,
+    /// The terms' openings, which rule out most words.
+    openings: Set,
     slots: Box<[Slot; 1 << SLOT_BITS]>,
 }
 
@@ -58,21 +58,25 @@ fn slot_of(head: u64) -> usize {
 }
 
 /// Reduces the first two bytes of a word, or its only one and the space after it, to one.
-fn opening(first: u8, second: u8) -> u8 {
-    first.wrapping_add(second.wrapping_mul(9))
+#[inline(always)]
+fn opening<T: Copy + Add<Output = T>>(first: T, second: T) -> T {
+    let times_three = |it: T| it + it + it;
+    first + times_three(times_three(second))
 }
 
 impl<'a> Terms<'a> {
     pub fn new(terms: &'a [String]) -> Self {
         let mut repeats: HashMap<&str, usize> = HashMap::default();
         let mut slots = Box::new([Slot::default(); 1 << SLOT_BITS]);
-        let mut openings = BTreeSet::new();
+        let mut openings = Set::default();
         for term in terms {
             *repeats.entry(term).or_default() += 1;
             let start: [u8; SHORT + 1] =
                 std::array::from_fn(|at| *term.as_bytes().get(at).unwrap_or(&0));
             let seconds = term.as_bytes().get(1..2).unwrap_or(SPACES).iter();
-            openings.extend(seconds.map(|&second| opening(start[0], second)));
+            for &second in seconds {
+                openings = openings.and(&[opening(Wrapping(start[0]), Wrapping(second)).0 & 0x7f]);
+            }
             let head = head(start, term.len());
             let slot = &mut slots[slot_of(head)];
             slot.is_unsure |= term.len() > SHORT || slot.repeats > 0 && slot.head != head;
@@ -81,7 +85,7 @@ impl<'a> Terms<'a> {
         Self {
             are_ascii: terms.iter().all(|term| term.is_ascii()),
             repeats,
-            openings: openings.into_iter().map(u8x16::splat).collect(),
+            openings,
             slots,
         }
     }
@@ -91,22 +95,27 @@ impl<'a> Terms<'a> {
         let mut tally = Tally::default();
         // Always starts at a word or at whitespace.
         let mut rest = text.as_str();
-        while !rest.is_empty() {
-            let taken = self.tally_block(rest, &mut tally);
+        dispatch!(Level::new(), simd => while !rest.is_empty() {
+            let taken = self.tally_block(simd, rest, &mut tally);
             rest = &rest[taken.unwrap_or_else(|| self.tally_word(rest, &mut tally))..];
-        }
+        });
         tally
     }
 
     /// Takes a block up to its last space before anything beyond ASCII, if it has such a space.
-    fn tally_block(&self, text: &str, tally: &mut Tally) -> Option<usize> {
-        let block = text.as_bytes().first_chunk::<{ BLOCK + SHORT }>()?;
-        let spaces = bits::of(block, is_space);
-        let foreign = bits::of(block, |byte| !byte.is_ascii());
+    #[inline(always)]
+    fn tally_block<S: Simd>(&self, simd: S, text: &str, tally: &mut Tally) -> Option<usize> {
+        let block = text.as_bytes().first_chunk::<{ BLOCK + SHORT + 1 }>()?;
+        let mut spare = Spare::default();
+        let bytes = Window::new(simd, block, &mut spare);
+        let spaces = const { Set::of(SPACES) }.members(bytes.at(0));
+        let foreign = !Set::ASCII.members(bytes.at(0));
         let last = (spaces & foreign.wrapping_sub(1) & !foreign).checked_ilog2()?;
         let mut starts = !spaces & (spaces << 1 | 1) & ((1 << last) - 1);
         tally.words += starts.count_ones() as usize;
-        starts &= self.openings_in(block);
+        starts &= self
+            .openings
+            .members(opening(bytes.at(0), bytes.at(1)) & 0x7f);
         while starts != 0 {
             let place = starts.trailing_zeros() as usize;
             let length = (spaces >> place).trailing_zeros() as usize;
@@ -121,27 +130,11 @@ impl<'a> Terms<'a> {
         Some(last as usize + 1)
     }
 
-    /// Sets a bit for each place where a term may start.
-    fn openings_in(&self, block: &[u8; BLOCK + SHORT]) -> u64 {
-        if self.openings.len() > MOST_OPENINGS {
-            return u64::MAX;
-        }
-        let own: [u8; BLOCK] = std::array::from_fn(|at| opening(block[at], block[at + 1]));
-        let own: [u8x16; 4] = std::array::from_fn(|at| u8x16::from_array(own.as_chunks().0[at]));
-        let found = self
-            .openings
-            .iter()
-            .fold([u8x16::splat(0); 4], |found, &opening| {
-                std::array::from_fn(|at| found[at] | own[at].simd_eq(opening))
-            });
-        bits::gather(found)
-    }
-
     /// Takes all up to the next ASCII space, in which other kinds of space may part several words.
     fn tally_word(&self, text: &str, tally: &mut Tally) -> usize {
         let end = text
             .bytes()
-            .position(is_space)
+            .position(|byte| SPACES.contains(&byte))
             .map_or(text.len(), |at| at + 1);
         for word in text[..end].split_whitespace() {
             tally.words += 1;
@@ -156,11 +149,6 @@ impl<'a> Terms<'a> {
     fn repeats_of(&self, word: &str) -> usize {
         self.repeats.get(word).copied().unwrap_or(0)
     }
-}
-
-/// Unlike `is_ascii_whitespace`, this has the vertical tab, as Unicode does.
-fn is_space(byte: u8) -> bool {
-    (byte == b' ') | (byte.wrapping_sub(b'\t') <= 4)
 }
 
 #[cfg(test)]

@@ -1,26 +1,30 @@
 //! Recognises a known secret wherever it turns up again, from hashes alone.
 
 use std::borrow::Cow;
-use std::ops::Range;
+use std::num::Wrapping;
+use std::ops::{Add, Range};
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::shape::{self, is_token_byte};
+use crate::bits::{BLOCK, Set, Spare, Window};
 
 /// The bytes that the filter hashes, and so the shortest value that can be followed.
 const HEAD: usize = 8;
 /// Only this much of a value is hashed, which bounds the work at each place in a text.
 const HASHED: usize = 64;
-const BLOCK: usize = 16;
+const HALF: usize = HEAD / 2;
 
 /// Recognises a secret's value again without holding it.
 ///
 /// The hashes are short on purpose: they find a value, and say little about it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Fingerprint {
-    /// A hash of the first bytes.
-    head: u16,
+    /// A hash of each half of the first bytes.
+    head: [u8; 2],
     length: u8,
     hash: u32,
     /// Whether only the `strict` level would have found it.
@@ -29,7 +33,7 @@ pub struct Fingerprint {
     vague: bool,
     pub(super) kind: Cow<'static, str>,
     /// More bits of the first bytes' hash, by which a long random value is known when cut short.
-    stem: Option<u8>,
+    stem: Option<u16>,
 }
 
 impl Fingerprint {
@@ -55,30 +59,47 @@ impl Fingerprint {
     }
 }
 
-fn hash_head(first: &[u8; HEAD]) -> (u16, u8) {
-    let hash = u64::from_le_bytes(*first).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    ((hash >> 48) as u16, (hash >> 40) as u8)
+/// Hashes four bytes to seven bits, in steps that single bytes and vectors have alike.
+#[inline(always)]
+fn hash_half<T: Copy + Add<Output = T>>([first, rest @ ..]: [T; HALF]) -> T {
+    let times_five = |it: T| (it + it) + (it + it) + it;
+    let [second, third, fourth] = rest;
+    times_five(times_five(times_five(first) + second) + third) + fourth
+}
+
+fn hash_head(first: &[u8; HEAD]) -> ([u8; 2], u16) {
+    let half = |at: usize| hash_half(std::array::from_fn(|by| Wrapping(first[at + by]))).0 & 0x7f;
+    let stem = u64::from_le_bytes(*first).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54;
+    ([half(0), half(HALF)], stem as u16)
 }
 
 /// A set of fingerprints, ready for one pass over a text.
 #[derive(Debug, Default)]
 pub struct Followed {
     sorted: Vec<Fingerprint>,
-    /// One bit for each value of `head`.
-    heads: Option<Box<[u64; 1024]>>,
+    /// The first halves of their heads, and the second.
+    halves: [Set; 2],
+    /// For each first half, a bit for each second.
+    heads: Vec<u128>,
 }
 
 impl Followed {
     pub fn new(mut sorted: Vec<Fingerprint>) -> Self {
         // The first in order names the mask, however the sightings arrived.
+        sorted.retain(|print| print.head.is_ascii());
         sorted.sort_unstable();
         sorted.dedup_by_key(|print| (print.head, print.length, print.hash));
-        let mut heads = None;
-        for print in &sorted {
-            let bits = heads.get_or_insert_with(|| Box::new([0_u64; 1024]));
-            bits[usize::from(print.head / 64)] |= 1 << (print.head % 64);
+        let mut halves = [Set::default(); 2];
+        let mut heads = vec![0; if sorted.is_empty() { 0 } else { 128 }];
+        for [first, second] in sorted.iter().map(|print| print.head) {
+            halves = [halves[0].and(&[first]), halves[1].and(&[second])];
+            heads[usize::from(first)] |= 1 << second;
         }
-        Self { sorted, heads }
+        Self {
+            sorted,
+            halves,
+            heads,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -92,32 +113,36 @@ impl Followed {
 
     /// Reports each place where a followed value stands, with its kind.
     pub fn find<'a>(&'a self, text: &[u8], mut report: impl FnMut(Range<usize>, &'a str)) {
-        let Some(heads) = &self.heads else { return };
-        let passes = |first: &[u8; HEAD]| {
-            let head = hash_head(first).0;
-            heads[usize::from(head / 64)] >> (head % 64) & 1 == 1
-        };
-        // Without a branch for each place, a block that holds nothing is ruled out twice as fast.
-        let is_clear = |block: &[u8; BLOCK + HEAD - 1]| {
-            !block
-                .array_windows()
-                .fold(false, |any, first| any | passes(first))
-        };
         let mut at = 0;
-        loop {
-            while text[at..].first_chunk().is_some_and(is_clear) {
-                at += BLOCK;
-            }
-            let Some(skipped) = text[at..].array_windows().position(passes) else {
-                return;
-            };
-            at += skipped;
-            let found = self.longest_at(text, at);
+        while !self.is_empty()
+            && let Some(start) = dispatch!(Level::new(), simd => self.next_head(simd, text, at))
+        {
+            let found = self.longest_at(text, start);
             if let Some((length, kind)) = found {
-                report(at..at + length, kind);
+                report(start..start + length, kind);
             }
-            at += found.map_or(1, |(length, _)| length);
+            at = start + found.map_or(1, |(length, _)| length);
         }
+    }
+
+    /// Finds the next place whose first bytes hash as those of a followed value do.
+    #[inline(always)]
+    fn next_head<S: Simd>(&self, simd: S, text: &[u8], from: usize) -> Option<usize> {
+        let mut spare = Spare::default();
+        // The last places of a block have their second halves in the next.
+        for start in (from..text.len()).step_by(BLOCK - HALF) {
+            let bytes = Window::new(simd, &text[start..], &mut spare);
+            let hashes = hash_half([bytes.at(0), bytes.at(1), bytes.at(2), bytes.at(3)]) & 0x7f;
+            let mut places =
+                self.halves[0].members(hashes) & self.halves[1].members(hashes) >> HALF;
+            while let Some(place) = places.lowest_one().map(|place| place as usize) {
+                if self.heads[usize::from(hashes[place])] >> hashes[place + HALF] & 1 == 1 {
+                    return Some(start + place);
+                }
+                places &= places - 1;
+            }
+        }
+        None
     }
 
     fn longest_at(&self, text: &[u8], at: usize) -> Option<(usize, &str)> {
@@ -179,4 +204,28 @@ pub fn is_distinctive(value: &str) -> bool {
             || shape::is_worded_password(value)
             || shape::is_random(value, 12)
             || is_passphrase)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const VALUE: &[u8] = b"Zq8vT4kLm2xRw7Hn5bYc";
+
+    #[test]
+    fn a_stored_fingerprint_finds_its_value_at_every_place_in_a_block() {
+        let stored = r#"{"head":[9,123],"length":20,"hash":1084328013,"strict":false,"vague":true,"kind":"password","stem":239}"#;
+        let print: Fingerprint = serde_json::from_str(stored).unwrap();
+        assert_eq!(
+            Fingerprint::of(VALUE, "password", false),
+            Some(print.clone())
+        );
+        let followed = Followed::new(vec![print]);
+        for start in 0..3 * BLOCK {
+            let mut found = Vec::new();
+            let text = [&b"\xff".repeat(start), VALUE].concat();
+            followed.find(&text, |range, _| found.push((range.start, range.end)));
+            assert_eq!(found, [(start, text.len())]);
+        }
+    }
 }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
-use super::classes::{Ahead, Classes};
+use super::classes::Classes;
 use super::follow::{Fingerprint, Followed, is_distinctive};
 use super::rules::{KEYWORDS, candidates, commands, encoded, keys, spoken, vendor};
 use super::runs;
@@ -122,7 +122,7 @@ fn scan_layer<'a>(
 
 pub fn ascii_view(bytes: &[u8]) -> Cow<'_, str> {
     let view = if bytes.is_ascii() {
-        str::from_utf8(bytes).ok().map(Cow::Borrowed)
+        simdutf8::basic::from_utf8(bytes).ok().map(Cow::Borrowed)
     } else {
         let ascii = bytes.iter().map(|&b| b.min(FOREIGN)).collect();
         String::from_utf8(ascii).ok().map(Cow::Owned)
@@ -133,8 +133,8 @@ pub fn ascii_view(bytes: &[u8]) -> Cow<'_, str> {
 impl<'t, 'a> Scan<'t, 'a> {
     fn runs(&mut self) {
         let mut at = 0;
-        while let Some(Range { start, end }) = runs::next(&self.classes, at..self.text.len()) {
-            let is_wide = |b: u8| runs::belongs(b) || b"./=~".contains(&b);
+        while let Some(Range { start, end }) = runs::next(self, at..self.text.len()) {
+            let is_wide = |b: u8| const { runs::BYTES.and(b"./=~") }.has(b);
             let wide =
                 self.backward(start, start - at, is_wide)..self.forward(end, usize::MAX, is_wide);
             let known = self.found.findings.len();
@@ -163,10 +163,11 @@ impl<'t, 'a> Scan<'t, 'a> {
     }
 
     fn flags(&mut self) {
-        let before_dash =
-            |ahead: Ahead<'_>| (ahead.of(|it| it.space) & ahead.of(|it| it.dash) >> 1) as u64;
         let mut dash = 0;
-        while let Some(space) = self.classes.find(dash..self.text.len(), before_dash) {
+        while let Some(space) = self
+            .classes
+            .find(dash..self.text.len(), |it| it.before_dash)
+        {
             dash = space + 1;
             let name = dash + 1 + usize::from(self.byte(dash + 1) == b'-');
             if self.byte(name).is_ascii_alphabetic() {

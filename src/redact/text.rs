@@ -80,6 +80,7 @@ impl Redacted {
     }
 
     /// Puts `prefix` before each of the lines that `select` picks, and a newline after. An empty line gets no space.
+    #[inline(always)]
     pub fn prefixed<'a, I: Iterator<Item = &'a str>>(
         &'a self,
         prefix: &'static str,
@@ -87,15 +88,13 @@ impl Redacted {
     ) -> Self {
         let mut text = String::with_capacity(self.len() + self.len() / 8);
         for line in select(&self.0).map(|line| self.own(line)) {
-            text.extend([
-                if line.is_empty() {
-                    prefix.trim_end()
-                } else {
-                    prefix
-                },
-                line,
-                "\n",
-            ]);
+            if line.is_empty() {
+                text.push_str(prefix.trim_end());
+            } else {
+                text.push_str(prefix);
+                text.push_str(line);
+            }
+            text.push('\n');
         }
         Self(text)
     }

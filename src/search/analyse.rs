@@ -10,7 +10,7 @@ use frostem::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use crate::bits::{self, BLOCK};
+use crate::bits::{self, BLOCK, Set};
 
 /// The most bytes in a term.
 const LONGEST_TERM: usize = 64;
@@ -94,6 +94,10 @@ pub(super) fn fields<'a>(heading: &'a str, body: &'a str) -> [&'a str; 3] {
     [heading, heading, body]
 }
 
+const WORD_BYTES: Set = Set::ALPHANUMERIC.and(b"_");
+/// The bytes that start neither a term nor a link's target.
+const PASSED: Set = WORD_BYTES.and(b"]").complement();
+
 /// Finds the spans that hold terms.
 #[inline]
 pub(super) fn scan(text: &str, style: Style, mut found: impl FnMut(Range<usize>, Role)) {
@@ -102,8 +106,8 @@ pub(super) fn scan(text: &str, style: Style, mut found: impl FnMut(Range<usize>,
     let mut at = 0;
     while at < bytes.len() {
         let block = at;
-        let letters = bits::of(&bytes[block..], is_word_byte);
-        let stops = letters | bits::of(&bytes[block..], |b| !b.is_ascii() | (b == b']'));
+        let [letters, passed] = bits::of(&bytes[block..], &[WORD_BYTES, PASSED]);
+        let stops = !passed;
         while let Some(ahead @ 1..) = (at - block < BLOCK).then(|| stops >> (at - block)) {
             at += ahead.trailing_zeros() as usize;
             if bytes[at] == b']' {
@@ -134,17 +138,12 @@ pub(super) fn scan(text: &str, style: Style, mut found: impl FnMut(Range<usize>,
     }
 }
 
-#[inline]
-fn is_word_byte(byte: u8) -> bool {
-    bits::is_alphanumeric(byte) | (byte == b'_')
-}
-
 /// Finds the end of the word at `start`, which reaches to `at` at least.
 #[inline]
 fn word_end(text: &str, start: usize, mut at: usize) -> usize {
     let bytes = text.as_bytes();
     loop {
-        while bytes.get(at).copied().is_some_and(is_word_byte) {
+        while bytes.get(at).is_some_and(|&b| WORD_BYTES.has(b)) {
             at += 1;
         }
         let is_letter = || at == start + 1 && bytes[start].is_ascii_alphabetic();

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use jiff::Timestamp;
 
 use crate::redact::Redacted;
-use crate::safe;
+use crate::{bits, safe};
 
 /// Puts `> ` before every line, and ends the last one.
 pub fn quote(text: &Redacted) -> Redacted {
@@ -17,8 +17,8 @@ pub fn quote(text: &Redacted) -> Redacted {
     {
         return text.prefixed("> ", |text| {
             let (text, mut next) = (text.trim_end(), 0);
-            let ends = memchr::memchr_iter(b'\n', text.as_bytes())
-                .chain((!text.is_empty()).then_some(text.len()));
+            let ends =
+                bits::newlines(text.as_bytes()).chain((!text.is_empty()).then_some(text.len()));
             ends.map(move |end| &text[std::mem::replace(&mut next, end + 1)..end])
         });
     }

@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+
 use super::hinted;
 use super::looks::SHORTEST;
-use crate::redact::classes::Ahead;
+use crate::bits::{Set, Window, within};
 use crate::redact::scan::Scan;
 
+pub const BYTES: Set = Set::ALPHANUMERIC.and(b"!#$%&*+-./:=?@^_");
 const LONGEST: usize = 200;
 
 pub fn find(scan: &mut Scan) {
@@ -22,7 +25,7 @@ pub fn find(scan: &mut Scan) {
 /// Returns the next long word in which a digit follows a letter, or capitals are out of step.
 pub fn next(scan: &Scan, mut within: Range<usize>) -> Option<Range<usize>> {
     loop {
-        let mark = scan.classes.find(within.clone(), marks)?;
+        let mark = scan.classes.find(within.clone(), |block| block.mark)?;
         let start = scan
             .classes
             .start_of(within.start..mark, |block| block.word);
@@ -33,20 +36,12 @@ pub fn next(scan: &Scan, mut within: Range<usize>) -> Option<Range<usize>> {
     }
 }
 
-fn marks(ahead: Ahead<'_>) -> u64 {
-    let (letter, capital) = (ahead.of(|it| it.letter), ahead.of(|it| it.capital));
-    let (digit, space) = (ahead.of(|it| it.digit), ahead.of(|it| it.space));
-    let changes_case = letter >> 1 & (capital ^ capital >> 1);
-    (letter & (digit >> 1 | digit >> 2 & !(space >> 1) | capital >> 2 & changes_case)) as u64
-}
-
-/// `!#$%&*+-./:=?@^_` and the digits, without a branch.
-pub fn is_sign(b: u8) -> bool {
-    let is_in = |first: u8, last: u8| b.wrapping_sub(first) <= last - first;
-    is_in(b'?', b'@')
-        | is_in(b'^', b'_')
-        | is_in(b'#', b'&')
-        | (b == b'!')
-        | (b == b'=')
-        | is_in(b'*', b':') & (b != b',')
+#[inline(always)]
+pub fn marks<S: Simd>(bytes: Window<'_, S>) -> u64 {
+    let (first, second, third) = (bytes.at(0), bytes.at(1), bytes.at(2));
+    let changes_case = within(second | 0x20, b'a', b'z') & ((first ^ second) & 0x20).simd_eq(0x20);
+    let is_marked = within(second, b'0', b'9')
+        | within(third, b'0', b'9') & !second.simd_eq(b' ')
+        | within(third, b'A', b'Z') & changes_case;
+    (within(first | 0x20, b'a', b'z') & is_marked).to_bitmask()
 }

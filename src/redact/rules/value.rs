@@ -226,9 +226,8 @@ pub fn is_secret(value: &str, holds: Holds, setting: Setting) -> bool {
 }
 
 pub fn is_noise(value: &str) -> bool {
-    let signs = value.bytes().filter(u8::is_ascii_punctuation).count();
     value.len() >= 32
-        && signs * 5 >= value.len()
+        && value.bytes().filter(u8::is_ascii_punctuation).count() * 5 >= value.len()
         && shape::roughness(value) >= 55
         && shape::is_mixed_case(value)
         && !value.contains(MASK_OPEN)
