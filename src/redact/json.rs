@@ -22,15 +22,9 @@ pub fn mask(redactor: &Redactor, json: &str) -> String {
         };
         let is_key = rest.starts_with(':');
         let mut safe = redactor.masked(&text);
-        // In `{"name": "DB_PASSWORD", "value": "…"}` the name is the telling one.
-        let label = if key.eq_ignore_ascii_case("value") {
-            &name
-        } else {
-            &key
-        };
         if !is_key
             && redactor.level != Level::Off
-            && let Some(kind) = kind_by_key(label, &safe)
+            && let Some(kind) = kind_by_key(label(&key, &name), &safe)
         {
             safe = Cow::Owned(format!("{MASK_OPEN}{kind}]"));
         }
@@ -40,12 +34,37 @@ pub fn mask(redactor: &Redactor, json: &str) -> String {
         }
         if is_key {
             key = text;
+            if let Some((gap, after)) =
+                secret_number(label(&key, &name), rest).filter(|_| redactor.level != Level::Off)
+            {
+                masked.extend([gap, "\"", MASK_OPEN, Holds::Password.kind(), "]\""]);
+                rest = after;
+            }
         } else {
             let is_name = key.eq_ignore_ascii_case("name") || key.eq_ignore_ascii_case("key");
             name = if is_name { text } else { Cow::Borrowed("") };
         }
     }
     masked + rest
+}
+
+/// In `{"name": "DB_PASSWORD", "value": "…"}` the name is the telling one.
+fn label<'a>(key: &'a str, name: &'a str) -> &'a str {
+    if key.eq_ignore_ascii_case("value") {
+        name
+    } else {
+        key
+    }
+}
+
+/// Returns what lies before and after the number that follows a key, if it is a password.
+fn secret_number<'a>(label: &str, json: &'a str) -> Option<(&'a str, &'a str)> {
+    let value = json.trim_start_matches([':', ' ']);
+    let after = value.trim_start_matches(|c: char| c.is_ascii_digit());
+    let number = &value[..value.len() - after.len()];
+    let is_whole = number.len() >= 4 && !after.starts_with(['.', 'e']);
+    (is_whole && kind_by_key(label, number)? == Holds::Password.kind())
+        .then(|| (&json[..json.len() - value.len()], after))
 }
 
 fn literal_length(json: &str) -> usize {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::error::{Error, IoContext, Result};
@@ -27,7 +27,7 @@ pub fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T> {
     })
 }
 
-pub fn write(path: &Path, object: &Object) -> Result<()> {
+pub fn write(path: &Path, object: &impl Serialize) -> Result<()> {
     let mut bytes = serde_json::to_vec_pretty(object).expect("a JSON object can be serialised");
     bytes.push(b'\n');
     if bytes.len() as u64 > SIZE_LIMIT {

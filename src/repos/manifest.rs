@@ -1,6 +1,9 @@
 //! `manifest.json`: a repo's free-form description of itself.
 
+use indexmap::IndexMap;
+use serde::Serialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::Here;
 use super::folder::Folder;
@@ -37,9 +40,14 @@ pub fn update(here: &Here, patch: Object) -> Result<Object> {
     let folder = here.context_folder()?;
     fs::create_folder(folder.path(), Audience::Ordinary)?;
     let lock = Lock::acquire(&folder.resolve(".manifest.lock")?, PATIENCE)?;
-    let mut manifest = read_in(&folder)?.unwrap_or_else(initial);
-    merge(&mut manifest, patch);
-    json::write(&folder.resolve(FILE)?, &manifest)?;
+    let file = folder.resolve(FILE)?;
+    let text = json::read(&file)?.unwrap_or_else(|| Value::from(initial()).to_string());
+    // This names the line of a fault, and refuses what is nested too deep.
+    json::parse::<Object>(&file, &text)?;
+    let mut written = Written::of(json::parse(&file, &text)?);
+    written.merge(patch.into());
+    json::write(&file, &written)?;
+    let manifest = read(here)?;
     drop(lock);
     log::record(here, Subject::Manifest, SUMMARY.to_owned());
     Ok(manifest)
@@ -52,12 +60,44 @@ fn initial() -> Object {
     ])
 }
 
-/// Objects merge recursively. Everything else replaces, `null` too.
-fn merge(target: &mut Object, patch: Object) {
-    for (key, value) in patch {
-        match value {
-            Value::Object(patch) => merge(json::child(target, &key), patch),
-            value => drop(target.insert(key, value)),
+/// JSON whose numbers keep their spelling, so that the version `1.10` does not become `1.1`.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Written<'a> {
+    Object(IndexMap<String, Self>),
+    Array(Vec<Self>),
+    Kept(&'a RawValue),
+    New(Value),
+}
+
+impl<'a> Written<'a> {
+    fn of(raw: &'a RawValue) -> Self {
+        if let Ok(members) = serde_json::from_str::<IndexMap<String, _>>(raw.get()) {
+            Self::Object(
+                members
+                    .into_iter()
+                    .map(|(key, raw)| (key, Self::of(raw)))
+                    .collect(),
+            )
+        } else if let Ok(items) = serde_json::from_str::<Vec<_>>(raw.get()) {
+            Self::Array(items.into_iter().map(Self::of).collect())
+        } else {
+            Self::Kept(raw)
+        }
+    }
+
+    /// Objects merge recursively. Everything else replaces, `null` too.
+    fn merge(&mut self, patch: Value) {
+        match (self, patch) {
+            (Self::Object(members), Value::Object(patch)) => {
+                for (key, value) in patch {
+                    members
+                        .entry(key)
+                        .or_insert(Self::New(Value::Null))
+                        .merge(value);
+                }
+            }
+            (other, patch) => *other = Self::New(patch),
         }
     }
 }

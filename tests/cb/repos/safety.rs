@@ -197,3 +197,17 @@ fn a_readme_among_the_contracts_fails_no_check() {
     world.write("api/.context/contracts/README.md", "Our contracts.");
     assert_eq!(world.run("api", &["repo", "check"]).code, 0);
 }
+
+#[test]
+fn a_patch_keeps_the_manifests_numbers_and_shows_no_numeric_password() {
+    let world = World::new();
+    let kept = "{\n  \"version\": 1.10,\n  \"db\": {\n    \"password\": 48151623,\n    \"ids\": [\n      123456789012345678901234567890\n    ],\n    \"port\": 5432";
+    world.write("api/.context/manifest.json", format!("{kept}}}}}"));
+    let patch = json!({"patch": {"db": {"pool": {"size": 4}}}});
+    let shown = world.join("api").ok("bridge_manifest_update", patch);
+    assert_has(&shown, &["\"password\": \"[REDACTED:password]\",", "5432"]);
+    assert_eq!(
+        world.read("api/.context/manifest.json"),
+        format!("{kept},\n    \"pool\": {{\n      \"size\": 4\n    }}\n  }}\n}}\n")
+    );
+}
