@@ -6,7 +6,7 @@ use std::path::Path;
 use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use super::log::{pack, unpack};
+use super::log::{pack, unpack_json};
 use super::{Appender, History, Session};
 use crate::context::Context;
 use crate::error::Result;
@@ -160,9 +160,7 @@ impl History<'_> {
             .store
             .query_row(select, [session.key], |row| row.get(0))
             .optional()?;
-        packed
-            .map(|packed| serde_json::from_str(&unpack(&packed)?).map_err(damaged))
-            .transpose()
+        packed.map(|packed| unpack_json(&packed)).transpose()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::error::Result;
 
 /// The sizes of the log, in pages, at which SQLite checkpoints in the writer's own time.
 const USUAL_PAGES: u32 = 1_000;
-const PAGES_IF_BEHIND: u32 = 8_000;
+const PAGES_IF_BEHIND: u32 = 4_000;
 
 pub struct Checkpointer<'a> {
     store: &'a Store,

@@ -61,10 +61,11 @@ impl Store {
     }
 
     fn migrate(&self) -> Result<()> {
+        // Larger pages would take a long write fewer calls, but leave more of the disk unused.
         // Switching to WAL ignores the busy timeout when many processes meet a new file.
         let started = Instant::now();
         while let Err(error) =
-            self.execute_batch("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL")
+            self.execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
         {
             if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy)
                 || started.elapsed() > PATIENCE

@@ -7,9 +7,10 @@ use std::io;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use zstd::bulk::{Compressor, Decompressor};
-use zstd::zstd_safe::CParameter;
+use zstd::zstd_safe::{CParameter, ParamSwitch};
 
 use crate::error::Result;
 use crate::event::{Event, Origin, Payload, Sensitivity};
@@ -46,6 +47,8 @@ pub enum Haste {
     Unhurried,
     /// Half as fast again, and a fifth larger.
     Hurried,
+    /// Three times as fast, and up to three quarters larger.
+    Rushed,
 }
 
 /// A batch that is being filled.
@@ -135,35 +138,46 @@ pub fn pack(bytes: &[u8]) -> io::Result<Vec<u8>> {
 fn pack_with(bytes: &[u8], haste: Haste) -> io::Result<Vec<u8>> {
     thread_local!(static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default());
     COMPRESSOR.with_borrow_mut(|compressor| {
-        // 0 is the level's own choice. Lower levels write so much more that they gain little.
+        // 0 is the level's own choice.
         let (level, table_bits, shortest_match) = match haste {
             Haste::Unhurried => (3, 0, 0),
             Haste::Hurried => (1, 11, 7),
+            Haste::Rushed => (-20, 11, 7),
         };
         compressor.set_compression_level(level)?;
         compressor.include_checksum(true)?;
         compressor.set_parameter(CParameter::HashLog(table_bits))?;
         compressor.set_parameter(CParameter::MinMatch(shortest_match))?;
+        // Levels below zero would otherwise leave what they do not match as it is.
+        compressor.set_parameter(CParameter::LiteralCompressionMode(ParamSwitch::Enable))?;
         let mut packed = compressor.compress(bytes)?;
         packed.shrink_to_fit();
         Ok(packed)
     })
 }
 
-pub fn unpack(packed: &[u8]) -> Result<String> {
+pub fn unpack(packed: &[u8]) -> Result<Vec<u8>> {
     thread_local!(static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default());
     let size = zstd::zstd_safe::get_frame_content_size(packed)
         .ok()
         .flatten()
         .filter(|size| *size < UNPACKED_LIMIT);
     let size = size.ok_or_else(|| damaged("a part of the log has no valid header"))?;
-    let bytes =
-        DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(packed, size as usize));
-    String::from_utf8(bytes.map_err(damaged)?).map_err(damaged)
+    DECOMPRESSOR
+        .with_borrow_mut(|decompressor| decompressor.decompress(packed, size as usize))
+        .map_err(damaged)
+}
+
+pub fn unpack_json<T: DeserializeOwned>(packed: &[u8]) -> Result<T> {
+    serde_json::from_str(as_text(&unpack(packed)?)?).map_err(damaged)
+}
+
+pub fn as_text(bytes: &[u8]) -> Result<&str> {
+    simdutf8::basic::from_utf8(bytes).map_err(damaged)
 }
 
 pub fn decode(first: u64, origin: &Arc<Origin>, packed: &[u8]) -> Result<Vec<Event>> {
-    let stored: Vec<Stored> = serde_json::from_str(&unpack(packed)?).map_err(damaged)?;
+    let stored: Vec<Stored> = unpack_json(packed)?;
     let mut end = 0;
     let events = stored.into_iter().zip(first..).map(|(stored, number)| {
         end += stored.body;

@@ -16,7 +16,7 @@ use rusqlite::{Connection, OptionalExtension};
 use uuid::Uuid;
 
 pub use self::append::{Appender, Draft};
-pub(super) use self::batch::{pack, unpack};
+pub(super) use self::batch::{pack, unpack_json};
 pub(super) use self::ledger::Choice;
 pub(super) use self::replay::Replay;
 use super::{History, Session};
@@ -63,7 +63,7 @@ pub struct Log<'a> {
     redactor: Redactor,
     exclusions: OnceCell<Exclusions>,
     /// The bodies of the batch that was unpacked last, with the numbers of its events.
-    bodies: RefCell<Option<(RangeInclusive<u64>, String)>>,
+    bodies: RefCell<Option<(RangeInclusive<u64>, Vec<u8>)>>,
 }
 
 impl<'a> Log<'a> {
@@ -200,8 +200,8 @@ impl<'a> Log<'a> {
         let body = cached
             .as_ref()
             .and_then(|(_, bodies)| bodies.get(event.body.clone()));
-        body.map(str::to_owned)
-            .ok_or_else(|| damaged(format!("the text of event {} is missing", event.number)))
+        let missing = || damaged(format!("the text of event {} is missing", event.number));
+        batch::as_text(body.ok_or_else(missing)?).map(str::to_owned)
     }
 
     /// Decodes the batch that holds an event. Neighbouring batches mostly share their `origin`.

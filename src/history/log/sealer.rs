@@ -40,7 +40,12 @@ impl Sealer {
     pub fn submit(&mut self, mut batch: Open) -> io::Result<()> {
         self.submitted += 1;
         if self.submitted > SEALED_IN_PLACE && !self.is_patient {
-            batch.haste = Haste::Hurried;
+            let is_behind = self.at_work >= QUEUE_LENGTH / 2;
+            batch.haste = if is_behind {
+                Haste::Rushed
+            } else {
+                Haste::Hurried
+            };
         }
         if self.submitted == SEALED_IN_PLACE + 1 && parallel::threads() > 1 {
             self.workers = Some(Workers::start());
