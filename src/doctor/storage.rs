@@ -8,6 +8,7 @@ use rusqlite::{Connection, OpenFlags};
 use super::{Area, Finding};
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::history::BodyFiles;
 use crate::store::{self, FILE_NAME, SCHEMA_VERSION};
 use crate::{config, platform};
 
@@ -18,9 +19,8 @@ pub fn check(context: &Context, findings: &mut Vec<Finding>) -> (String, u32) {
     let mut version = SCHEMA_VERSION;
     let checked = context.settings.data_dir().and_then(|folder| {
         check_permissions(context, folder, findings);
-        let file = folder.join(FILE_NAME);
-        if file.exists() {
-            check_store(&file, &mut version)
+        if folder.join(FILE_NAME).exists() {
+            check_store(folder, &mut version)
         } else {
             Ok(())
         }
@@ -69,7 +69,8 @@ fn check_permissions(context: &Context, folder: &Path, findings: &mut Vec<Findin
     }
 }
 
-fn check_store(file: &Path, version: &mut u32) -> Result<()> {
+fn check_store(folder: &Path, version: &mut u32) -> Result<()> {
+    let file = folder.join(FILE_NAME);
     // A read-only connection would leave SQLite's side files behind.
     let database = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     database.busy_timeout(Duration::from_secs(2))?;
@@ -77,7 +78,8 @@ fn check_store(file: &Path, version: &mut u32) -> Result<()> {
     *version = database.pragma_query_value(None, "user_version", |row| row.get(0))?;
     store::supported_version(&database)?;
     match database.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? {
-        verdict if verdict == HEALTHY => Ok(()),
-        verdict => Err(store::damaged(verdict.replace('\n', " "))),
+        verdict if verdict != HEALTHY => Err(store::damaged(verdict.replace('\n', " "))),
+        _ if *version == 0 => Ok(()),
+        _ => BodyFiles::of(folder, &database)?.check(&database),
     }
 }

@@ -26,7 +26,7 @@ use crate::history::{History, Scope};
 use crate::repos;
 use crate::search::index::Index;
 pub use crate::search::index::Pace;
-use crate::store::Store;
+use crate::store::{self, Store};
 
 /// The most bytes in a query.
 const LONGEST_QUERY: usize = 100_000;
@@ -238,13 +238,11 @@ fn check(request: &Request<'_>) -> Result<()> {
 /// Returns a number that is part of every document's version. It differs for another store, and
 /// for settings that mask or leave out other text.
 fn settings_version(context: &Context, store: &Store) -> Result<u64> {
-    let mut select = store.prepare_cached("SELECT number FROM identity")?;
-    let identity: i64 = select.query_row([], |row| row.get(0))?;
     let config = context.config();
     let settings = format!("{:?} {}", config.security, config.mcp.server_name);
     Ok(xxh3_64_with_seed(
         settings.as_bytes(),
-        identity.cast_unsigned(),
+        store::identity(store)?,
     ))
 }
 

@@ -1,6 +1,6 @@
 //! Erases sessions from the store, and from the disk under it.
 
-use super::{Appender, History, NOTES, Session};
+use super::{Appender, BodyFiles, History, NOTES, Session};
 use crate::error::{Error, IoContext, Result};
 use crate::fs;
 
@@ -23,6 +23,10 @@ impl History<'_> {
         }
     }
 
+    pub(super) fn sweep_bodies(&self) -> Result<()> {
+        BodyFiles::of(self.context.data_dir()?, &self.store)?.sweep(&self.store)
+    }
+
     /// Deletes sessions. Their ids stay behind, so that the agents' files are not read back in.
     pub fn forget(&self, sessions: &[Session]) -> Result<()> {
         self.store.pragma_update(None, "secure_delete", true)?;
@@ -43,6 +47,7 @@ impl History<'_> {
                 Ok(database.execute("DELETE FROM sessions WHERE key = ?", [session.key])?)
             })?;
         }
+        self.sweep_bodies()?;
         // Earlier versions of a row linger in free pages and in the write-ahead log.
         self.store.execute_batch("VACUUM")?;
         let is_blocked: bool =

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use self::catalog::Scope;
-pub use self::log::{Appender, Draft, Log};
+pub use self::log::{Appender, BodyFiles, Draft, Log};
 pub use self::record::{Bookmark, Gaps};
 pub use self::session::{Ending, Progress, Session, Status, Thread};
 use crate::agents::{self, Reader, Source};

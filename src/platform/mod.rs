@@ -127,6 +127,15 @@ pub fn exchange(one: &Path, other: &Path) -> bool {
     }
 }
 
+/// Waits until a folder's new entries are on the disk. Windows cannot, and journals them itself.
+pub fn sync_folder(path: &Path) -> std::io::Result<()> {
+    if IS_WINDOWS {
+        Ok(())
+    } else {
+        std::fs::File::open(path)?.sync_all()
+    }
+}
+
 /// Has the allocator keep a few megabytes that were freed, for a process that repeats its work.
 ///
 /// glibc keeps twice the largest block that was ever freed, and gives the rest back at once.

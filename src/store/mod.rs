@@ -1,7 +1,5 @@
 //! The SQLite store, `cb.db`: opening it safely beside other processes, and its migrations.
 
-mod checkpointer;
-
 use std::ops::Deref;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -9,7 +7,6 @@ use std::time::{Duration, Instant};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 
-pub use self::checkpointer::Checkpointer;
 use crate::error::{Error, IoContext, Result};
 use crate::platform;
 
@@ -61,11 +58,10 @@ impl Store {
     }
 
     fn migrate(&self) -> Result<()> {
-        // Larger pages would take a long write fewer calls, but leave more of the disk unused.
         // Switching to WAL ignores the busy timeout when many processes meet a new file.
         let started = Instant::now();
         while let Err(error) =
-            self.execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
+            self.execute_batch("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL")
         {
             if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy)
                 || started.elapsed() > PATIENCE
@@ -103,11 +99,17 @@ pub fn supported_version(database: &Connection) -> Result<u32> {
     }
 }
 
+/// Returns the number that tells this store from any that replaces it.
+pub fn identity(database: &Connection) -> Result<u64> {
+    let mut select = database.prepare_cached("SELECT number FROM identity")?;
+    Ok(select.query_row([], |row| row.get(0).map(i64::cast_unsigned))?)
+}
+
 /// Describes stored data that cannot be decoded.
 pub fn damaged(reason: impl std::fmt::Display) -> Error {
     Error::new(
         format!("cb's store is damaged: {reason}"),
-        "move cb.db out of the data folder (`cb doctor` shows where it is); \
+        "move cb.db and any `bodies` out of the data folder (`cb doctor` shows where it is); \
          cb then reads the agents' histories again",
     )
 }

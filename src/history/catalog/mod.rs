@@ -263,7 +263,8 @@ impl History<'_> {
             database.execute("UPDATE links SET session = ? WHERE session = ?", keys)?;
             database.execute("UPDATE threads SET session = ?, listed_stamp = 0, read_stamp = NULL WHERE session = ?", keys)?;
             Ok(database.execute("DELETE FROM sessions WHERE key = ?", [other.key]).map(drop)?)
-        })
+        })?;
+        self.sweep_bodies()
     }
 
     pub fn set_status(&self, session: &Session, status: Status, agent: &str) -> Result<()> {

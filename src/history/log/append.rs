@@ -2,25 +2,26 @@
 //!
 //! A kill loses nothing: what was committed is recognised when it is read again.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rusqlite::{Connection, params};
+use rusqlite::Connection;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::Voided;
 use super::batch::{Open, Stored};
+use super::commit::{Commit, Committer};
 use super::ledger::{Choice, Entry, Ledger, ThreadIndex};
 use super::sealer::Sealer;
-use super::{Voided, secrets};
+use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::event::{Origin, Payload, Sensitivity};
 use crate::fs::Lock;
 use crate::history::session::from_millis;
 use crate::history::{CB, History, Session};
 use crate::redact::{self, Fingerprint};
-use crate::store::{Checkpointer, Store, damaged};
+use crate::store::{Store, damaged};
 
 /// Long enough for another process to read the largest session.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -39,15 +40,17 @@ pub struct Draft<'a> {
 }
 
 pub struct Appender<'a> {
+    context: &'a Context,
     store: &'a Store,
     session: i64,
+    /// It is dropped before the lock.
+    committer: Committer,
     _lock: Lock,
     ledger: Ledger,
     origin: Arc<Origin>,
     thread: ThreadIndex,
     open: Option<Open>,
     sealer: Sealer,
-    checkpointer: Checkpointer<'a>,
     /// Secrets that were in no stored text.
     withheld_secrets: Vec<Fingerprint>,
     /// The numbers of the last event that was added, and of the last that was committed.
@@ -70,15 +73,16 @@ impl<'a> Appender<'a> {
             imported_at,
         };
         Ok(Self {
+            context: history.context,
             store: &history.store,
             session: session.key,
+            committer: Committer::default(),
             _lock: lock,
             thread: ledger.thread(&origin.agent, &origin.thread),
             ledger,
             origin: origin.into(),
             open: None,
             sealer: Sealer::new(history.is_patient),
-            checkpointer: Checkpointer::new(&history.store),
             withheld_secrets: Vec::new(),
             added: count,
             committed: count,
@@ -209,9 +213,12 @@ impl<'a> Appender<'a> {
     ) -> Result<()> {
         self.close_batch()?;
         self.sealer.finish().map_err(cannot_pack)?;
-        self.commit(more)?;
-        self.checkpointer.finish();
-        Ok(())
+        if self.committer.is_running() || self.sealer.waiting() >= BATCHES_PER_COMMIT {
+            self.commit_aside()?;
+            self.committer.finish()?;
+        }
+        let commit = self.next_commit();
+        (self.store).write(|database| commit.write(database, None).and_then(|()| more(database)))
     }
 
     fn entry_for(&mut self, draft: &Draft<'_>) -> Result<Entry> {
@@ -284,34 +291,25 @@ impl<'a> Appender<'a> {
             self.sealer.submit(batch).map_err(cannot_pack)?;
         }
         if self.sealer.waiting() >= BATCHES_PER_COMMIT {
-            self.commit(|_| Ok(()))?;
-            self.checkpointer.nudge()?;
+            self.commit_aside()?;
         }
         Ok(())
     }
 
-    fn commit(&mut self, more: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
+    fn commit_aside(&mut self) -> Result<()> {
+        let commit = self.next_commit();
+        self.committer.submit(self.context, commit)
+    }
+
+    fn next_commit(&mut self) -> Commit {
         let batches = self.sealer.take_after(self.committed);
-        let count = self.committed + batches.iter().map(|batch| batch.count).sum::<u64>();
-        self.store.write(|database| {
-            let mut insert = database.prepare_cached("INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?)")?;
-            let mut void = database.prepare_cached("INSERT INTO voided VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET last = max(last, ?3)")?;
-            for batch in &batches {
-                let origin = serde_json::to_string(&*batch.origin).map_err(cannot_pack)?;
-                insert.execute(params![self.session, batch.first.cast_signed(), origin, batch.ledger, batch.events, batch.bodies])?;
-                for range in &batch.voided {
-                    void.execute([self.session, range.start().cast_signed(), range.end().cast_signed()])?;
-                }
-            }
-            let found: BTreeSet<_> = batches.iter().flat_map(|batch| &batch.secrets).chain(&self.withheld_secrets).collect();
-            secrets::add(database, self.session, found)?;
-            let mut update = database.prepare_cached("UPDATE sessions SET event_count = ? WHERE key = ?")?;
-            update.execute([count.cast_signed(), self.session])?;
-            more(database)
-        })?;
-        self.committed = count;
-        self.withheld_secrets.clear();
-        Ok(())
+        self.committed += batches.iter().map(|batch| batch.count).sum::<u64>();
+        Commit {
+            session: self.session,
+            batches,
+            withheld_secrets: std::mem::take(&mut self.withheld_secrets),
+            count: self.committed,
+        }
     }
 }
 

@@ -2,13 +2,15 @@
 
 mod append;
 mod batch;
+mod bodies;
+mod commit;
 mod ledger;
 mod replay;
 mod sealer;
 pub(super) mod secrets;
 
 use std::cell::{OnceCell, RefCell};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -17,6 +19,7 @@ use uuid::Uuid;
 
 pub use self::append::{Appender, Draft};
 pub(super) use self::batch::{pack, unpack_json};
+pub use self::bodies::BodyFiles;
 pub(super) use self::ledger::Choice;
 pub(super) use self::replay::Replay;
 use super::{History, Session};
@@ -189,12 +192,19 @@ impl<'a> Log<'a> {
             .as_ref()
             .is_some_and(|(numbers, _)| numbers.contains(&event.number))
         {
-            *cached = self.select("length(ledger) / 24, bodies", event.number, |first, row| {
-                let count = row.get::<_, i64>(1)?.cast_unsigned();
-                Ok((
-                    first..=first + count - 1,
-                    batch::unpack(row.get_ref(2)?.as_blob().map_err(damaged)?)?,
-                ))
+            let columns = "length(ledger) / 24, file_start, file_end, bodies";
+            *cached = self.select(columns, event.number, |first, row| {
+                let number = |index| row.get(index).map(i64::cast_unsigned);
+                let bodies = match number(2)?..number(3)? {
+                    Range { end: 0, .. } => {
+                        batch::unpack(row.get_ref(4)?.as_blob().map_err(damaged)?)
+                    }
+                    place => {
+                        let files = BodyFiles::of(self.context.data_dir()?, self.store)?;
+                        batch::unpack(&files.read(self.session.key, place)?)
+                    }
+                };
+                Ok((first..=first + number(1)? - 1, bodies?))
             })?;
         }
         let body = cached

@@ -71,6 +71,9 @@ CREATE TABLE batches (
     session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
     first   INTEGER NOT NULL,
     origin  TEXT NOT NULL,
+    -- Where `bodies` lies in the session's file under `bodies/`. Both are 0 if it is in this row.
+    file_start INTEGER NOT NULL,
+    file_end   INTEGER NOT NULL,
     -- For each event, three little-endian 64-bit numbers: its id's hash, its content's hash, its time.
     ledger  BLOB NOT NULL,
     -- zstd: a JSON array.
@@ -101,7 +104,7 @@ CREATE TABLE manifests (
     manifest BLOB NOT NULL
 ) STRICT;
 
--- Tells this store from one that replaces it, whose numbers mean other things, for the search index.
+-- Tells this store from one that replaces it, whose numbers mean other things, for the files beside it.
 CREATE TABLE identity (number INTEGER NOT NULL) STRICT;
 INSERT INTO identity VALUES (random());
 

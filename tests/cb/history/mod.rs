@@ -1,6 +1,7 @@
 //! Reading and listing sessions, with Claude Code's as the example.
 
 mod listing;
+mod long;
 mod reading;
 mod tools;
 mod words;

@@ -9,6 +9,11 @@ use crate::support::claude::Claude;
 use crate::support::{Sandbox, assert_has};
 
 const STORES: [&[u8]; SCHEMA_VERSION as usize] = [include_bytes!("stores/format-1.db.zst")];
+/// The file beside each that holds some of its bodies.
+const BODIES: (&str, &[u8]) = (
+    "bodies/e6e8b9cb0895d386/2",
+    include_bytes!("stores/format-1.bodies"),
+);
 
 fn open(sandbox: &Sandbox) -> Connection {
     Connection::open(sandbox.data_dir().join(FILE_NAME)).unwrap()
@@ -31,6 +36,12 @@ fn each_gives_its_content_and_ends_with_the_schema_of_a_new_one() {
         let sandbox = Sandbox::new();
         let bytes = zstd::decode_all(packed).unwrap();
         write_atomic(&sandbox.data_dir().join(FILE_NAME), &bytes, Audience::Owner).unwrap();
+        write_atomic(
+            &sandbox.data_dir().join(BODIES.0),
+            BODIES.1,
+            Audience::Owner,
+        )
+        .unwrap();
         assert_eq!(schema(&sandbox), schema(&Sandbox::new()));
 
         Claude::new(&sandbox, "erased").user("This session was forgotten");
