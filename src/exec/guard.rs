@@ -10,7 +10,7 @@ use super::deny::DenyRules;
 use super::{Language, literals};
 use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
-use crate::redact::{Exclusions, printed_file};
+use crate::redact::{Exclusions, hides_file_names, printed_file};
 use crate::{fs, shell};
 
 const LARGEST_FILE: u64 = 256 << 20;
@@ -74,6 +74,12 @@ impl<'a> Guard<'a> {
 
     /// Checks the files that a command prints, and those that it is fed.
     fn check_reads(&self, command: &shell::Command, entered: &Path) -> Result<()> {
+        if hides_file_names(command) {
+            return Err(Error::new(
+                "the search hides its files' names, and the user forbids reading some files",
+                "search again without -h, -I or --no-filename",
+            ));
+        }
         // A `cd` in a subshell ends with it, so the root always counts too.
         let check = |word: &str| {
             self.check_shown(word, entered)?;

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::answer::learn_answer;
 use self::clean::clean;
-pub use self::exclude::{Exclusions, Screened, printed_file};
+pub use self::exclude::{Exclusions, Screened, hides_file_names, printed_file};
 pub use self::follow::Fingerprint;
 use self::follow::Followed;
 use self::scan::{Finding, scan};

@@ -21,6 +21,7 @@ const CARRIERS: &str = "docker podman kubectl ssh find uv poetry";
 /// Programs that print nothing of their own worth keeping.
 const QUIET: &str =
     "cd pushd popd cp mv ln echo printf true export set source . test [ wc for find";
+const MOST_FOLDERS: usize = 16;
 /// Names that a glob is tried against.
 const TYPICAL_NAMES: [&str; 6] = [
     ".env",
@@ -54,14 +55,23 @@ impl Exclusions {
             && !may_hide_names
             && !self.covers_in(&folder, ".")
         {
-            return self.screen_lines(output, &folder, has_hits);
+            return self.screen_lines(output, &[folder], has_hits);
         }
+        let (mut visited, mut folders) = (vec![folder.clone()], Vec::new());
         let commands = shell::split(command);
         let (mut printed, mut has_other_output, mut is_fed) = (None, false, false);
         let (mut has_known_format, mut is_printed_late) = (true, false);
         let (mut listed_path, mut carried) = (None, None);
         for (index, each) in commands.iter().enumerate() {
             self.follow_cd(each, &mut folder);
+            visited.push(folder.clone());
+            match (each.program(), each.arguments()) {
+                ("git", [flag, other, ..]) if flag == "-C" => {
+                    folders.push(self.resolve(&folder, other))
+                }
+                (program, _) if listed(SEARCHES, program) => folders.push(folder.clone()),
+                _ => {}
+            }
             has_hits |= listed(SEARCHES, each.program()) && each.program() != "git";
             let indirect = listed_path.clone().filter(|_| takes_listed_files(each));
             let copied = carried
@@ -89,16 +99,33 @@ impl Exclusions {
             }
             is_fed = each.piped;
         }
+        if folders.is_empty() {
+            folders.push(folder);
+        }
+        // A `cd` may have been undone. An excluded folder that was left would cover every path.
+        if ["(", "cd -", "popd"]
+            .iter()
+            .any(|undoing| command.contains(undoing))
+        {
+            visited.dedup();
+            folders.extend(
+                visited
+                    .into_iter()
+                    .filter(|other| !self.covers_in(other, ".")),
+            );
+        }
+        folders.dedup();
+        folders.truncate(MOST_FOLDERS);
         let Some(path) = printed else {
             if commands.iter().any(hides_file_names)
                 && let Some(screened) = mixed::split_settings(output)
             {
                 return Some(screened);
             }
-            return self.screen_lines(output, &folder, has_hits);
+            return self.screen_lines(output, &folders, has_hits);
         };
         let is_labelled = output.starts_with("==> ") && commands.len() == 1;
-        if is_labelled && let Some(screened) = self.screen_lines(output, &folder, has_hits) {
+        if is_labelled && let Some(screened) = self.screen_lines(output, &folders, has_hits) {
             return Some(screened);
         }
         let is_verbatim = |each: &Command| {
@@ -111,7 +138,7 @@ impl Exclusions {
             true => Others::None,
         };
         let mut screened = mixed::split(output, &path, others);
-        if let Some(rest) = self.screen_lines(&screened.kept, &folder, has_hits) {
+        if let Some(rest) = self.screen_lines(&screened.kept, &folders, has_hits) {
             screened.kept = rest.kept;
             screened.withheld.extend(["\n", &rest.withheld]);
         }
@@ -241,7 +268,8 @@ pub fn printed_file(command: &Command, excluded: impl Fn(&&str) -> bool) -> Opti
         };
         let searches_folder = program == "rg" || has_flag("-r -R -rn -ri -rni -rin");
         let is_pattern = |word: &String| {
-            word.len() > 2 && word.starts_with("-e") || word.starts_with("--regexp=")
+            (word.len() > 2 || listed(SEARCHES, program)) && word.starts_with("-e")
+                || word.starts_with("--regexp=")
         };
         operands(command)
             .skip(usize::from(!command.arguments().iter().any(is_pattern)))
@@ -304,7 +332,7 @@ fn operands(command: &Command) -> impl Iterator<Item = &str> {
     let pairs = command.words.iter().zip(command.arguments());
     pairs.filter_map(move |(previous, word)| {
         let is_value = is_search
-            && "-A -B -C -m -g -t --glob --exclude --exclude-dir --include"
+            && "-A -B -C -e -m -g -t --glob --exclude --exclude-dir --include"
                 .split(' ')
                 .any(|flag| flag == previous);
         (!word.starts_with('-') && !is_value).then_some(word.as_str())
@@ -345,7 +373,7 @@ fn extracts_to_output(command: &Command) -> bool {
 }
 
 /// Tells whether a search goes through folders without saying where each hit is from.
-fn hides_file_names(command: &Command) -> bool {
+pub fn hides_file_names(command: &Command) -> bool {
     let is_unnamed = |flag| {
         has_short_flag(command, flag) || command.words.iter().any(|word| word == "--no-filename")
     };

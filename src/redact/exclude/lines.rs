@@ -1,5 +1,6 @@
 //! Withholds the parts of a text that say which file they came from: diffs and search hits.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
@@ -24,6 +25,21 @@ impl Screened {
         }
         self.withheld.push_str(part);
     }
+
+    /// Withholds the lines around a search's hits in these files, which read `path-text`.
+    fn withhold_context(&mut self, files: &HashSet<&str>) {
+        if files.is_empty() {
+            return;
+        }
+        for line in std::mem::take(&mut self.kept).split_inclusive('\n') {
+            let start = &line[..line.floor_char_boundary(LONGEST_PATH)];
+            let mut starts = start.match_indices('-').map(|(dash, _)| &start[..dash]);
+            match starts.find(|path| files.contains(path.trim_matches('"'))) {
+                Some(path) => self.withhold(line, path),
+                None => self.kept.push_str(line),
+            }
+        }
+    }
 }
 
 /// A stretch of lines that a heading gave to an excluded file.
@@ -39,15 +55,13 @@ enum Section<'a> {
 impl Exclusions {
     /// Splits a diff of several files.
     pub fn screen_diff(&self, diff: &str) -> Option<Screened> {
-        self.screen_lines(diff, &self.worktree, false)
+        self.screen_lines(diff, &[], false)
     }
 
     /// Tells cheaply whether a text could name an excluded path.
     pub(super) fn may_name(&self, text: &str) -> bool {
         let lower = text.to_ascii_lowercase();
-        !self.relative.is_empty()
-            || !self.absolute.is_empty()
-            || !self.denied.is_empty()
+        self.has_patterns()
             || HINTS.is_match(&lower)
             || self
                 .data_name
@@ -55,10 +69,11 @@ impl Exclusions {
                 .is_some_and(|name| name.find(lower.as_bytes()).is_some())
     }
 
+    /// The paths in the text may start from any of the `folders`.
     pub(super) fn screen_lines(
         &self,
         text: &str,
-        folder: &str,
+        folders: &[String],
         has_hits: bool,
     ) -> Option<Screened> {
         static HEADINGS: LazyLock<AhoCorasick> =
@@ -67,9 +82,25 @@ impl Exclusions {
             return None;
         }
         let text = crate::redact::clean(text);
+        let may_be_covered = |path: &str| path.len() <= LONGEST_PATH && self.may_name(path);
         let covered = |path: &&str| {
-            path.len() <= LONGEST_PATH && self.may_name(path) && self.covers_in(folder, path)
+            may_be_covered(path) && folders.iter().any(|folder| self.covers_in(folder, path))
         };
+        // git names a diff's files from the root, wherever it runs.
+        let covered_in_diff = |path: &&str| {
+            covered(path) || may_be_covered(path) && self.covers_in(&self.worktree, path)
+        };
+        // The user's patterns are so particular that even a bare or odd name counts.
+        let is_chosen = |path: &&str| {
+            let is_in = |folder: &String| self.is_chosen(&self.resolve(folder, path));
+            self.has_patterns() && path.len() <= LONGEST_PATH && folders.iter().any(is_in)
+        };
+        // In `path-text`, the text may pass for more of the path, and the notice must not show it.
+        let shortest = |path| {
+            let mut starts = str::match_indices(path, '-').map(|(dash, _)| &path[..dash]);
+            starts.find(covered).unwrap_or(path)
+        };
+        let mut files_with_hits = HashSet::new();
         let mut screened = Screened::default();
         let mut section = None;
         // The old and the new lines that the current hunk has yet to show.
@@ -82,7 +113,7 @@ impl Exclusions {
                 // Git's second heading repeats the first, and is part of the section.
                 let was_open =
                     matches!(section, Some(Section::Diff(_))) && line.starts_with("--- ");
-                section = paths.find(covered).map(Section::Diff);
+                section = paths.find(covered_in_diff).map(Section::Diff);
                 if !was_open || section.is_none() {
                     screened.kept.push_str(whole);
                     continue;
@@ -113,8 +144,14 @@ impl Exclusions {
                     section = Some(heading)
                         .filter(|heading| is_numbered(next) && !heading.contains(' '))
                         .filter(covered)
-                        .map(Section::Hits);
-                    hit_paths(line).find(covered)
+                        .map(|heading| Section::Hits(shortest(heading)));
+                    let start = line.split_once(':').map(|(start, _)| start);
+                    let path = hit_paths(line)
+                        .find(covered)
+                        .or(start.filter(is_chosen))
+                        .map(shortest);
+                    files_with_hits.extend(path);
+                    path
                 }
             };
             match path {
@@ -122,6 +159,7 @@ impl Exclusions {
                 None => screened.kept.push_str(whole),
             }
         }
+        screened.withhold_context(&files_with_hits);
         (!screened.withheld.is_empty()).then_some(screened)
     }
 }
@@ -131,6 +169,7 @@ fn diff_paths<'a>(line: &'a str, next: &'a str) -> Option<impl Iterator<Item = &
     let paths = if let Some(both) = line.strip_prefix("diff --git ") {
         both.split_once(" b/")
             .or_else(|| both.split_once(" \"b/"))
+            .or_else(|| both.split_once(" w/"))
             .or_else(|| both.split_once(' '))?
     } else if let Some(path) = line.strip_prefix("diff --cc ") {
         (path, path)
@@ -143,9 +182,9 @@ fn diff_paths<'a>(line: &'a str, next: &'a str) -> Option<impl Iterator<Item = &
             .next()
             .unwrap_or(path)
             .trim_matches(['"', '\n']);
-        path.strip_prefix("a/")
-            .or_else(|| path.strip_prefix("b/"))
-            .unwrap_or(path)
+        // The letters beyond `a` and `b` are those of `diff.mnemonicPrefix`.
+        let bare = path.strip_prefix(['a', 'b', 'c', 'i', 'o', 'w']);
+        bare.and_then(|rest| rest.strip_prefix('/')).unwrap_or(path)
     }))
 }
 
@@ -189,15 +228,10 @@ fn is_numbered(line: &str) -> bool {
 /// Returns what may be the file in `path:hit`, `revision:path:hit` or `path-12-context`.
 fn hit_paths(line: &str) -> impl Iterator<Item = &str> {
     let start = &line[..line.floor_char_boundary(LONGEST_PATH)];
+    // Code has these signs too, so only a folder's name before them shows that it is a path.
     let is_path = |path: &&str| {
-        !path.is_empty()
-            && !path.starts_with([' ', '\t'])
-            && !path.contains(['=', '(', '"', '\''])
-            && (!path.contains(' ')
-                || path
-                    .split(' ')
-                    .next()
-                    .is_some_and(|first| first.contains(['/', '\\'])))
+        let first = path.split(['/', '\\']).next().unwrap_or(path);
+        !path.is_empty() && !first.contains([' ', '\t', '=', '(', '"', '\''])
     };
     let drive = if super::is_absolute(start) && start.get(1..2) == Some(":") {
         2
@@ -205,7 +239,13 @@ fn hit_paths(line: &str) -> impl Iterator<Item = &str> {
         0
     };
     let colon = start[drive..].find(':').map(|colon| drive + colon);
-    let hit = colon.map(|colon| &start[..colon]);
+    // git puts quotes around a name that is not ASCII.
+    let hit = colon.map(|colon| {
+        start[..colon]
+            .strip_circumfix('"', '"')
+            .filter(|it| it.contains('\\'))
+            .unwrap_or(&start[..colon])
+    });
     let is_revision = hit.is_some_and(|first| {
         first.starts_with("HEAD")
             || first.len() >= 7 && crate::redact::shape::is_hex(first)

@@ -10,10 +10,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
-use globset::{GlobBuilder, GlobSet};
+use globset::{Glob, GlobBuilder, GlobSet};
 use memchr::memmem::Finder;
 
-pub use self::commands::printed_file;
+pub use self::commands::{hides_file_names, printed_file};
 use crate::error::{Error, Result};
 
 /// Folders and files that are excluded with all below them, at any depth.
@@ -106,7 +106,16 @@ impl Exclusions {
     pub fn deny(&mut self, patterns: &[(PathBuf, String)]) -> Result<()> {
         let whole = |(folder, glob): &(PathBuf, String)| {
             let folder = globset::escape(&join("", &folder.to_string_lossy()));
-            format!("{folder}/{}", glob.to_lowercase())
+            let glob = glob.to_lowercase();
+            let is_sound = Glob::new(&glob).is_ok();
+            format!(
+                "{folder}/{}",
+                if is_sound {
+                    glob
+                } else {
+                    globset::escape(&glob.replace('\\', ""))
+                }
+            )
         };
         self.denied = compile(&patterns.iter().map(whole).collect::<Vec<_>>(), true)?;
         Ok(())
@@ -130,21 +139,36 @@ impl Exclusions {
     fn covers_in(&self, folder: &str, path: &str) -> bool {
         let path = self.resolve(folder, path);
         let inside = below(&path, &self.worktree);
-        let judged = inside.unwrap_or(&path);
-        let judged = match judged.rsplit_once(NESTED_WORKTREES) {
-            Some((_, checkout)) => checkout.find('/').map_or("", |slash| &checkout[slash..]),
-            None => judged,
-        };
         // A worktree may lie in the data folder, as a cached checkout does.
         let data_dir = self
             .data_dir
             .as_ref()
             .filter(|data| inside.is_none() || below(&self.worktree, data).is_none());
-        is_built_in(judged)
+        is_built_in(self.judged(&path))
             || data_dir.is_some_and(|data| below(&path, data).is_some())
-            || self.relative.is_match(judged)
-            || self.absolute.is_match(&path)
-            || self.denied.is_match(&path)
+            || self.is_chosen(&path)
+    }
+
+    /// Returns the part of a normal path that lies below its checkout, or else all of it.
+    fn judged<'a>(&self, path: &'a str) -> &'a str {
+        let judged = below(path, &self.worktree).unwrap_or(path);
+        match judged.rsplit_once(NESTED_WORKTREES) {
+            Some((_, checkout)) => checkout.find('/').map_or("", |slash| &checkout[slash..]),
+            None => judged,
+        }
+    }
+
+    fn has_patterns(&self) -> bool {
+        [&self.relative, &self.absolute, &self.denied]
+            .iter()
+            .any(|set| !set.is_empty())
+    }
+
+    /// Tells whether one of the user's own patterns covers a normal path.
+    fn is_chosen(&self, path: &str) -> bool {
+        self.relative.is_match(self.judged(path))
+            || self.absolute.is_match(path)
+            || self.denied.is_match(path)
     }
 }
 

@@ -198,18 +198,62 @@ fn a_star_does_not_reach_a_hidden_file_that_is_denied() {
 #[test]
 fn a_search_from_above_shows_no_line_of_a_denied_file() {
     let sandbox = Sandbox::new();
-    let rules = ["Read(./pay/**)", "Read(./*.csv)", "Read(./[odd)"];
-    sandbox.write(".claude/settings.json", deny(&rules));
-    sandbox.write("pay/may.txt", "walrus earns nine");
-    sandbox.write("staff.csv", "walrus is idle");
-    sandbox.write("data/zoo.csv", "walrus eats clams");
+    let rules = [
+        "./pay/**",
+        "./*.csv",
+        "./payroll",
+        "./data/hr/**",
+        "./[odd",
+        "./[Z-a]x",
+        "./a\\",
+    ];
+    let rules = rules.map(|path| format!("Read({path})"));
+    sandbox.write(
+        ".claude/settings.json",
+        deny(&rules.each_ref().map(String::as_str)),
+    );
+    let denied = [
+        "pay/may.txt",
+        "pay/q(1).txt",
+        "pay/year=2026/o'neil.txt",
+        "pay/June report.txt",
+        "pay/été.txt",
+        "pay/LEDGER",
+        "payroll",
+        "staff list.csv",
+        "data/hr/ann.txt",
+        "secrets/db (1).txt",
+    ];
+    let write_all = |word: &str| {
+        for path in denied {
+            sandbox.write(
+                path,
+                format!("nine\nwalrus earns nine {word}\nnine: ten\nnine\n"),
+            );
+        }
+        sandbox.write("data/zoo.csv", format!("walrus eats clams {word}\n"));
+    };
+    write_all("today");
+    sandbox.git(&["add", "."]);
+    write_all("again");
     let mcp = serve(&sandbox);
-    for search in ["grep -r walrus .", "grep -rn walrus", "grep -r walrus $PWD"] {
+    for search in [
+        "grep -r walrus .",
+        "grep -rn -C2 walrus",
+        "grep -r -C2 walrus $PWD",
+        "git grep -C2 walrus",
+        "git -C data grep walrus",
+        "(cd data && ls); grep -r walrus .",
+        "grep -e walrus -e none.csv data/zoo.csv; grep -r walrus",
+        "cd data; git diff",
+        "git -c diff.mnemonicPrefix=true diff",
+    ] {
         let shown = mcp.ok("execute", shell(search));
-        assert!(
-            !shown.contains("nine") && !shown.contains("idle"),
-            "{shown}"
-        );
+        assert!(!shown.contains("nine"), "{search}: {shown}");
         assert_has(&shown, &["eats clams", "withheld"]);
     }
+    assert_has(
+        &mcp.error("execute", shell("grep -rh walrus .")),
+        &["without -h"],
+    );
 }
