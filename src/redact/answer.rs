@@ -10,7 +10,9 @@ const LONGEST_ANSWER: usize = 1024;
 const QUESTIONS: &str = "have what what's what’s which";
 const REQUESTS: &str = "enter give need paste provide send share tell";
 /// What stands before one of those when it is said to the user, and not about the code.
-const ADDRESSES: &str = "i i'll i’ll please you";
+const ADDRESSES: &str = "i i'll i’ll i'm i’m i'd i’d we we'll we’ll please you you'll you’ll";
+/// What may stand just before an order.
+const OPENERS: &str = "also and first just next now or so then";
 
 pub fn learn_answer(question: &str, answer: &str, found: &mut Vec<Fingerprint>) {
     if answer.len() > LONGEST_ANSWER {
@@ -42,10 +44,14 @@ pub fn learn_answer(question: &str, answer: &str, found: &mut Vec<Fingerprint>) 
 
 /// In "Which user has the password?", it is the user that is asked for.
 fn secret_asked_for(sentence: &str) -> Option<Cue> {
-    let words: Vec<&str> = sentence.split_whitespace().map(bare).collect();
+    let typed: Vec<&str> = sentence.split_whitespace().collect();
+    let words: Vec<&str> = typed.iter().copied().map(bare).collect();
     let asks = |&at: &usize| {
-        let is_order = at == 0
-            || words[at.saturating_sub(2)..at]
+        // A bullet, a number or a comma ends what came before.
+        let opens =
+            |before: &&str| !before.ends_with(char::is_alphabetic) || listed(OPENERS, before);
+        let is_order = typed[..at].last().is_none_or(opens)
+            || words[at.saturating_sub(4)..at]
                 .iter()
                 .any(|it| listed(ADDRESSES, it));
         listed(REQUESTS, words[at]) && is_order

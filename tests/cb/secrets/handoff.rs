@@ -207,6 +207,11 @@ fn a_secret_given_as_a_bare_answer_is_masked_and_another_answer_is_not() {
             "Now try Ruleset2024".into(),
             false,
         ),
+        ("To continue, paste the API key here.", secret(25), true),
+        ("Now enter the database password:", secret(16), true),
+        ("- Paste the database password", secret(17), true),
+        ("We need the database password to go on.", secret(18), true),
+        ("I'm going to need the database password.", secret(19), true),
         ("What’s the db.example.com password?", secret(14), true),
         (
             "The form will need a password field.",
