@@ -211,7 +211,7 @@ struct Changes {
 
 impl Repos {
     fn manifest(&self, call: &Call, _: NoArguments) -> Result<Reply> {
-        let manifest = manifest::read(&here(call))?;
+        let manifest = manifest::as_written(&here(call))?;
         Ok(Reply::text(call.context.redactor().json(&manifest)))
     }
 

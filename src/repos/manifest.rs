@@ -1,5 +1,7 @@
 //! `manifest.json`: a repo's free-form description of itself.
 
+use std::path::Path;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
@@ -22,6 +24,18 @@ pub fn read(here: &Here) -> Result<Object> {
     Ok(read_in(&here.context_folder()?)?.unwrap_or_else(initial))
 }
 
+/// Like [`read`], for showing it.
+pub fn as_written(here: &Here) -> Result<impl Serialize + use<>> {
+    written_in(&here.context_folder()?.resolve(FILE)?)
+}
+
+fn written_in(file: &Path) -> Result<Written> {
+    let text = json::read(file)?.unwrap_or_else(|| Value::from(initial()).to_string());
+    // This names the line of a fault, and refuses what is nested too deep.
+    json::parse::<Object>(file, &text)?;
+    Ok(Written::of(json::parse(file, &text)?))
+}
+
 pub(super) fn read_in(folder: &Folder) -> Result<Option<Object>> {
     let file = folder.resolve(FILE)?;
     json::read(&file)?
@@ -30,7 +44,7 @@ pub(super) fn read_in(folder: &Folder) -> Result<Option<Object>> {
 }
 
 /// Merges a patch into the manifest, logs that, and returns the result.
-pub fn update(here: &Here, patch: Object) -> Result<Object> {
+pub fn update(here: &Here, patch: Object) -> Result<impl Serialize + use<>> {
     if redact::has_mask(&Value::from(patch.clone()).to_string()) {
         return Err(Error::new(
             "the patch holds a REDACTED mask, which would replace the real value",
@@ -41,13 +55,9 @@ pub fn update(here: &Here, patch: Object) -> Result<Object> {
     fs::create_folder(folder.path(), Audience::Ordinary)?;
     let lock = Lock::acquire(&folder.resolve(".manifest.lock")?, PATIENCE)?;
     let file = folder.resolve(FILE)?;
-    let text = json::read(&file)?.unwrap_or_else(|| Value::from(initial()).to_string());
-    // This names the line of a fault, and refuses what is nested too deep.
-    json::parse::<Object>(&file, &text)?;
-    let mut written = Written::of(json::parse(&file, &text)?);
-    written.merge(patch.into());
-    json::write(&file, &written)?;
-    let manifest = read(here)?;
+    let mut manifest = written_in(&file)?;
+    manifest.merge(patch.into());
+    json::write(&file, &manifest)?;
     drop(lock);
     log::record(here, Subject::Manifest, SUMMARY.to_owned());
     Ok(manifest)
@@ -63,15 +73,15 @@ fn initial() -> Object {
 /// JSON whose numbers keep their spelling, so that the version `1.10` does not become `1.1`.
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Written<'a> {
+enum Written {
     Object(IndexMap<String, Self>),
     Array(Vec<Self>),
-    Kept(&'a RawValue),
+    Kept(Box<RawValue>),
     New(Value),
 }
 
-impl<'a> Written<'a> {
-    fn of(raw: &'a RawValue) -> Self {
+impl Written {
+    fn of(raw: &RawValue) -> Self {
         if let Ok(members) = serde_json::from_str::<IndexMap<String, _>>(raw.get()) {
             Self::Object(
                 members
@@ -82,7 +92,7 @@ impl<'a> Written<'a> {
         } else if let Ok(items) = serde_json::from_str::<Vec<_>>(raw.get()) {
             Self::Array(items.into_iter().map(Self::of).collect())
         } else {
-            Self::Kept(raw)
+            Self::Kept(raw.to_owned())
         }
     }
 

@@ -205,7 +205,10 @@ fn a_patch_keeps_the_manifests_numbers_and_shows_no_numeric_password() {
     world.write("api/.context/manifest.json", format!("{kept}}}}}"));
     let patch = json!({"patch": {"db": {"pool": {"size": 4}}}});
     let shown = world.join("api").ok("bridge_manifest_update", patch);
-    assert_has(&shown, &["\"password\": \"[REDACTED:password]\",", "5432"]);
+    assert_has(
+        &shown,
+        &["\"password\": \"[REDACTED:password]\",", "5432", "1.10,"],
+    );
     assert_eq!(
         world.read("api/.context/manifest.json"),
         format!("{kept},\n    \"pool\": {{\n      \"size\": 4\n    }}\n  }}\n}}\n")
