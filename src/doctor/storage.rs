@@ -20,7 +20,7 @@ pub fn check(context: &Context, findings: &mut Vec<Finding>) -> (String, u32) {
     let checked = context.settings.data_dir().and_then(|folder| {
         check_permissions(context, folder, findings);
         if folder.join(FILE_NAME).exists() {
-            check_store(folder, &mut version)
+            check_store(folder, &mut version, findings)
         } else {
             Ok(())
         }
@@ -69,7 +69,7 @@ fn check_permissions(context: &Context, folder: &Path, findings: &mut Vec<Findin
     }
 }
 
-fn check_store(folder: &Path, version: &mut u32) -> Result<()> {
+fn check_store(folder: &Path, version: &mut u32, findings: &mut Vec<Finding>) -> Result<()> {
     let file = folder.join(FILE_NAME);
     // A read-only connection would leave SQLite's side files behind.
     let database = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
@@ -80,6 +80,18 @@ fn check_store(folder: &Path, version: &mut u32) -> Result<()> {
     match database.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? {
         verdict if verdict != HEALTHY => Err(store::damaged(verdict.replace('\n', " "))),
         _ if *version == 0 => Ok(()),
-        _ => BodyFiles::of(folder, &database)?.check(&database),
+        _ => {
+            let files = BodyFiles::of(folder, &database)?;
+            findings.extend(files.of_other_stores().map(|other| {
+                Area::Store.warning(
+                    format!(
+                        "{} holds unmasked text of an earlier store",
+                        other.display()
+                    ),
+                    "delete it, or move it to where that cb.db is now",
+                )
+            }));
+            files.check(&database, 0..=i64::MAX)
+        }
     }
 }

@@ -44,6 +44,8 @@ impl History<'_> {
                     let unlink = format!("DELETE FROM {table} WHERE session = ? AND agent = ?");
                     database.execute(&unlink, (session.key, NOTES))?;
                 }
+                let unused = "DELETE FROM note_secrets WHERE NOT EXISTS (SELECT 1 FROM threads WHERE agent = ?)";
+                database.execute(unused, [NOTES])?;
                 Ok(database.execute("DELETE FROM sessions WHERE key = ?", [session.key])?)
             })?;
         }

@@ -13,7 +13,6 @@ use crate::error::{Error, Result};
 use crate::history::log::secrets;
 use crate::history::{Found, History, NOTES, Session, readers};
 use crate::project::Project;
-use crate::redact::Fingerprint;
 use crate::{notes, parallel};
 
 struct Change<'a> {
@@ -85,7 +84,7 @@ impl History<'_> {
                 changes
                     .iter()
                     .try_for_each(|change| apply(database, change, &mut places))?;
-                follow_in_notes(database, &shared.unwrap_or_default())?;
+                secrets::add_to_notes(database, shared.unwrap_or_default())?;
                 vanished
                     .iter()
                     .try_for_each(|(agent, id)| drop_unread(database, agent, id))
@@ -305,20 +304,6 @@ fn apply(
         ":cwd": glance.cwd,
     })?;
     Ok(())
-}
-
-/// Has every notes session follow these secrets.
-fn follow_in_notes(database: &Connection, found: &[Fingerprint]) -> Result<()> {
-    if found.is_empty() {
-        return Ok(());
-    }
-    let mut select = database.prepare_cached(
-        "SELECT DISTINCT session FROM threads WHERE agent = ? AND session IS NOT NULL",
-    )?;
-    let sessions: Vec<i64> = select
-        .query_map([NOTES], |row| row.get(0))?
-        .collect::<Result<_, _>>()?;
-    (sessions.into_iter()).try_for_each(|key| secrets::add(database, key, found.iter().collect()))
 }
 
 /// Finds or creates a thread's session. It has none while it is empty, or once it is forgotten.

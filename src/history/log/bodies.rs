@@ -5,7 +5,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
@@ -66,10 +66,11 @@ impl BodyFiles {
     }
 
     /// Fails if a file is missing, or shorter than the store says.
-    pub fn check(&self, database: &Connection) -> Result<()> {
-        let ends = "SELECT session, max(file_end) FROM batches WHERE file_end > 0 GROUP BY session";
+    pub fn check(&self, database: &Connection, sessions: RangeInclusive<i64>) -> Result<()> {
+        let ends = "SELECT session, max(file_end) FROM batches \
+            WHERE session BETWEEN ? AND ? AND file_end > 0 GROUP BY session";
         let mut select = database.prepare(ends)?;
-        for row in select.query_map([], |row| <(i64, i64)>::try_from(row))? {
+        for row in select.query_map(sessions.into_inner(), |row| <(i64, i64)>::try_from(row))? {
             let (session, end) = row?;
             let path = self.path(session);
             if !path
@@ -83,6 +84,17 @@ impl BodyFiles {
             }
         }
         Ok(())
+    }
+
+    /// Lists the folders of stores that were moved away or deleted.
+    pub fn of_other_stores(&self) -> impl Iterator<Item = PathBuf> {
+        let entries = self.folder.parent().and_then(|all| all.read_dir().ok());
+        let folders = entries
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        folders.filter(|folder| *folder != self.folder && folder.is_dir())
     }
 
     /// Deletes the files of the sessions that are gone.

@@ -89,6 +89,8 @@ impl Committer {
             None => {
                 let own = context.open_store()?;
                 let files = BodyFiles::of(context.data_dir()?, &own)?;
+                // New bytes would take the place of lost ones.
+                files.check(&own, commit.session..=commit.session)?;
                 let (queue, commits) = mpsc::sync_channel::<Commit>(1);
                 let write = move |commit: Commit| {
                     let bodies = commit.batches.iter().map(|batch| &*batch.bodies);

@@ -98,6 +98,9 @@ CREATE TABLE secrets (
     PRIMARY KEY (session, fingerprint)
 ) STRICT, WITHOUT ROWID;
 
+-- The same for all notes. Every session that holds a notes thread follows them.
+CREATE TABLE note_secrets (fingerprint TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
 -- The files that a session's last snapshot saw, as zstd-compressed JSON.
 CREATE TABLE manifests (
     session  INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,

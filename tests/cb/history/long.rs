@@ -55,11 +55,17 @@ fn every_output_comes_back_after_more_readings_and_a_write_that_was_cut_off() {
 #[test]
 fn a_damaged_file_is_reported_and_forgetting_deletes_it() {
     let sandbox = Sandbox::new();
-    let (_, file) = stored(&sandbox);
+    let (mut claude, file) = stored(&sandbox);
     fs::write(&file, "cut short").unwrap();
     let shown = sandbox.run(&["show", "s1", "--events", "9"]);
     assert_has(&shown.error(), &["is damaged"]);
-    assert_has(&sandbox.run(&["doctor"]).stdout, &["missing or cut short"]);
+    dump(&mut claude, 25..50);
+    assert_has(&sandbox.run(&["show", "s1"]).error(), &["cut short"]);
+    fs::create_dir(sandbox.data_dir().join("bodies/0123")).unwrap();
+    assert_has(
+        &sandbox.run(&["doctor"]).stdout,
+        &["missing or cut short", "0123 holds unmasked text"],
+    );
 
     sandbox.ok(&["forget", "s1", "--yes"]);
     assert!(!file.exists());
