@@ -201,6 +201,22 @@ impl<'t, 'a> Scan<'t, 'a> {
         self.forward(at, 80, |b| b == b' ' || b == b'\t')
     }
 
+    /// Like [`Scan::forward`], and also moves over the numbers that agents put before a file's lines.
+    pub fn across_lines(&self, mut at: usize, limit: usize, belongs: impl Fn(u8) -> bool) -> usize {
+        let last = at + limit;
+        loop {
+            at = self.forward(at, last.saturating_sub(at), &belongs);
+            let end = self.forward(at, 7, |b| b.is_ascii_digit());
+            // The second is `→`.
+            let mut signs = ["\t", "\x7f\x7f\x7f", "| ", ": "].into_iter();
+            let opens_line = end > at && self.before(self.backward(at, 8, |b| b == b' ')) == b'\n';
+            match signs.find(|sign| opens_line && self.text[end..].starts_with(sign)) {
+                Some(sign) if at < last => at = end + sign.len(),
+                _ => return at,
+            }
+        }
+    }
+
     pub fn line_start(&self, at: usize) -> usize {
         self.backward(at, 300, |b| b != b'\n')
     }

@@ -46,7 +46,9 @@ pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
         0
     };
     let qualified = scan.backward(name.start, reach, |b| b == b'.' || b.is_ascii_alphabetic());
-    let Some(holds) = classify(&scan.text[qualified..end]) else {
+    let Some(holds) =
+        classify(&scan.text[qualified..end]).filter(|_| !is_public(scan, qualified..end))
+    else {
         return Some(end);
     };
     let holds = match holds {
@@ -76,6 +78,17 @@ pub fn find(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
     by_syntax(scan, name.clone(), holds)
         .or_else(|| prose::find(scan, name, holds))
         .or(Some(end))
+}
+
+/// Tells the names that well-known tools put before something that is no secret.
+fn is_public(scan: &Scan, name: Range<usize>) -> bool {
+    let is_checksum = || {
+        scan.ahead(name.end, 2) == ": "
+            && scan.forward(name.end + 2, 41, |b| b.is_ascii_hexdigit()) == name.end + 42
+            && scan.text[name.start.saturating_sub(8_192)..name.start].contains("SPEC CHECKSUMS:")
+    };
+    // Git's id of a key, and a pod's checksum in `Podfile.lock`.
+    &scan.lower[name.clone()] == "user.signingkey" || is_checksum()
 }
 
 fn by_syntax(scan: &mut Scan, name: Range<usize>, holds: Holds) -> Option<usize> {
@@ -189,7 +202,7 @@ fn assigned(
         || matches!(text, "|" | "|-" | ">" | ">-" | "(" | "\\")
     {
         // The value stands alone on the next line.
-        let line = scan.forward(value.range.end, 100, |b| b.is_ascii_whitespace());
+        let line = scan.across_lines(value.range.end, 100, |b| b.is_ascii_whitespace());
         let next = Value::at(scan, line);
         let is_alone =
             next.is_quoted || scan.line_end(line) == next.range.end && scan.before(line) == b' ';

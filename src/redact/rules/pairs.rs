@@ -9,7 +9,7 @@ use crate::redact::scan::Scan;
 pub fn value_field(scan: &Scan, name_end: usize) -> Option<usize> {
     let mut end = name_end;
     for _ in 0..3 {
-        let at = scan.forward(end, 60, |b| b" \t\n,\\\"+{".contains(&b));
+        let at = scan.across_lines(end, 72, |b| b" \t\n,\\\"+{".contains(&b));
         let label = scan.forward(at, 24, |b| b.is_ascii_alphabetic());
         // The namespace of `android:value`.
         let at = if scan.byte(label) == b':' && scan.byte(label + 1).is_ascii_alphabetic() {
@@ -46,7 +46,7 @@ pub fn value_element(scan: &Scan, name_end: usize) -> Option<Value> {
         Some(at + tag.len())
     };
     let closed = after(name_end, ["</key>", "</name>"])?;
-    let next = scan.forward(closed, 60, |b| b.is_ascii_whitespace());
+    let next = scan.across_lines(closed, 72, |b| b.is_ascii_whitespace());
     let start = after(next, ["<string>", "<value>"])?;
     Some(Value {
         range: start..scan.forward(start, 400, |b| b != b'<'),

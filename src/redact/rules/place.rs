@@ -45,7 +45,12 @@ impl<'t> Site<'t> {
             && scan.before(word.start) != b'\\';
         let is_free = b" \t:=/>p".contains(&scan.before(word.start))
             && (closed > word.end || b" \t\n\0.,;".contains(&scan.byte(word.end)));
-        if !is_quoted && !is_free || scan.byte(closed) == b':' {
+        // Such a word is no name, so it may also stand alone on a line or in an aside.
+        let is_apart = looks == Looks::Decorated
+            && (b" \n".contains(&scan.before(word.start))
+                || scan.text[..word.start].ends_with(" ("))
+            && b" \n\0)".contains(&scan.byte(word.end));
+        if !is_quoted && !is_free && !is_apart || scan.byte(closed) == b':' {
             return None;
         }
         let mut start = scan.backward(word.start, REACH, |b| b != b'\n');

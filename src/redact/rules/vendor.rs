@@ -47,7 +47,7 @@ pub fn find(scan: &mut Scan, run: Range<usize>) -> usize {
     let (mut at, mut last) = (run.start, 0);
     while at + 14 <= run.end {
         let start = at + glued_escape(scan, at);
-        let found = known(scan, start).or_else(|| {
+        let found = known(scan, start, scan.before(at)).or_else(|| {
             let is_inside = start == at && is_token_byte(scan.before(at));
             (!is_inside && start + SHORTEST_UNLISTED <= run.end)
                 .then(|| by_build(scan, start).or_else(|| unknown(scan, start)))?
@@ -87,12 +87,13 @@ fn body_end(scan: &Scan, start: usize, body: Body, limit: usize) -> usize {
     scan.backward(end, end - start, |b| b == b'.')
 }
 
-fn known(scan: &mut Scan, at: usize) -> Option<usize> {
+/// `previous` is the byte before the token, or before an escape that runs into it.
+fn known(scan: &mut Scan, at: usize, previous: u8) -> Option<usize> {
     let rest = &scan.text[at..];
 
     let mut candidates = PREFIXES[slot(rest)].iter();
     let (prefix, row) = candidates
-        .find(|(prefix, row)| rest.starts_with(prefix) && fits(scan, at, prefix, *row))?;
+        .find(|(prefix, row)| rest.starts_with(prefix) && fits(scan, at, previous, prefix, *row))?;
     let (kind, _, body, _) = ISSUERS[*row];
     let start = at + prefix.len();
     let end = body_end(scan, start, body, usize::MAX);
@@ -101,7 +102,7 @@ fn known(scan: &mut Scan, at: usize) -> Option<usize> {
     Some(scan.mask(at..end, kind))
 }
 
-fn fits(scan: &Scan, at: usize, prefix: &str, row: usize) -> bool {
+fn fits(scan: &Scan, at: usize, previous: u8, prefix: &str, row: usize) -> bool {
     let (kind, _, body, shortest) = ISSUERS[row];
     let start = at + prefix.len();
     let value = &scan.text[start..body_end(scan, start, body, JUDGED)];
@@ -114,7 +115,6 @@ fn fits(scan: &Scan, at: usize, prefix: &str, row: usize) -> bool {
     }
     // A prefix of mere letters also occurs by chance, inside base64 data.
     let is_weak = prefix.bytes().all(|b| b.is_ascii_alphanumeric()) && prefix.len() != 6;
-    let previous = scan.before(at);
     let in_data = b"+/_-".contains(&previous)
         && at - scan.backward(at, 40, |b| is_token_byte(b) || b"+/".contains(&b)) > 8
         && is_random(&scan.text[at - 9..at], 8);

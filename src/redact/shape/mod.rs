@@ -212,7 +212,7 @@ pub fn is_placeholder(value: &str) -> bool {
         change replace replaceme insert todo tbd fixme masked hidden filtered removed omitted xxx",
     );
     static EMPTY: List = List::new(
-        "null nil none true false undefined yes no on off empty unset n/a \
+        "null nil none true false undefined yes no on off empty unset set missing n/a \
         required optional string str password passwd pass pwd secret token key aws4-hmac-sha256",
     );
     let encloses = |open: &str, close: &str| value.starts_with(open) && value.ends_with(close);

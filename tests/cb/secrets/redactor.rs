@@ -265,3 +265,47 @@ fn the_middle_of_a_key_is_masked_and_a_certificate_is_not() {
     );
     assert_eq!(at(Level::Strict, &certificate), certificate);
 }
+
+#[test]
+fn the_numbers_before_a_files_lines_hide_no_value() {
+    let value = random(31, 16);
+    for file in [
+        format!("env:\n  - name: DB_PASSWORD\n    value: \"{value}\""),
+        format!("variable \"db_password\" {{\n  type    = string\n  default = \"{value}\"\n}}"),
+        format!("<key>Password</key>\n<string>{value}</string>"),
+        format!("password: >-\n  {value}\n"),
+    ] {
+        for sign in ["\t", "→", "| ", ": "] {
+            let lines = file
+                .lines()
+                .zip(9..)
+                .map(|(line, at)| format!("{at:6}{sign}{line}\n"));
+            let shown = at(Level::Standard, &lines.collect::<String>());
+            assert!(!shown.contains(&value), "{shown}");
+        }
+    }
+}
+
+#[test]
+fn a_short_prefix_counts_after_an_escape_and_a_chosen_password_in_an_aside() {
+    let (token, chosen) = (
+        format!("SG.{}.{}", random(32, 22), random(33, 43)),
+        "Winter2022!",
+    );
+    for (text, secret) in [
+        (format!("1 entry\\n{token}\\ndone"), &*token),
+        (format!("to%3D{token}"), &token),
+        (format!("Grafana is up (admin / {chosen})."), chosen),
+        (format!("Test as qa@example.com ({chosen})"), chosen),
+        (format!("root\n{chosen}\n"), chosen),
+    ] {
+        assert!(!at(Level::Strict, &text).contains(secret), "{text}");
+    }
+    for harmless in [
+        "DB_PASSWORD: missing",
+        "'password' => 'required|min:8',",
+        "draw(Item2024!)",
+    ] {
+        assert_eq!(at(Level::Strict, harmless), harmless);
+    }
+}
