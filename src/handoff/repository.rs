@@ -53,6 +53,8 @@ impl Place {
 pub struct Repository {
     /// `None` for a plain folder. Excluded paths are not in it.
     pub status: Option<Status>,
+    /// A git command that is in progress, such as `rebase`.
+    pub operation: Option<&'static str>,
     /// When each changed file was last written.
     pub modified: BTreeMap<String, Timestamp>,
     /// Newest first.
@@ -124,6 +126,7 @@ impl Repository {
             );
         }
         repository.status = Some(status);
+        repository.operation = project.unfinished_operation();
         Ok(repository)
     }
 }

@@ -12,6 +12,8 @@ const FAILED: &[&str] = &[
     "ninja: build stopped",
     "npm error Lifecycle script",
     "npm ERR! code ELIFECYCLE",
+    "[ELIFECYCLE] ",
+    "ELIFECYCLE",
     "[ERROR] Failed to execute goal",
 ];
 const SUCCEEDED: &[&str] = &[

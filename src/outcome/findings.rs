@@ -12,9 +12,20 @@ const REACH: usize = 200;
 pub struct Line<'a> {
     pub indent: usize,
     pub text: &'a str,
+    /// The package of a workspace that printed it, if the output says.
+    pub package: &'a str,
 }
 
 impl<'a> Line<'a> {
+    pub fn of(line: &'a str) -> Self {
+        let text = line.trim_ascii_start();
+        Self {
+            indent: line.len() - text.len(),
+            text,
+            package: "",
+        }
+    }
+
     /// Splits output into trimmed lines, as a terminal would show them.
     pub fn split(output: &'a str, numbered: bool) -> Vec<Self> {
         let redrawn = output.contains('\r');
@@ -32,11 +43,7 @@ impl<'a> Line<'a> {
                     .or(after_number(line, "-"))
                     .unwrap_or(line);
             }
-            let text = line.trim_ascii_start();
-            Self {
-                indent: line.len() - text.len(),
-                text,
-            }
+            Self::of(line)
         };
         ends.chain(last).map(line).collect()
     }
@@ -122,6 +129,8 @@ pub struct Findings {
     pub uncounted: bool,
     /// Whether a runner reported failure, even if it counted and named no test.
     pub broken: bool,
+    /// Whether some tests did not compile, while others ran.
+    pub has_unbuilt_part: bool,
     /// Whether the last result in view says nothing of those before it.
     pub independent: bool,
     /// Whether a runner said that it was stopped.

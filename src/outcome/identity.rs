@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::findings::starts_with_any;
 use super::pipeline::{Pipeline, Run, enter};
-use super::{Check, Report};
+use super::{Check, Outcome, Report};
 
 /// Options that change only how a run is shown or scheduled. Those that end in `=` take a value.
 const PRESENTATION: &[&str] = &[
@@ -169,6 +169,8 @@ const STRICTER: &[&str] = &["--all-targets", "-D=warnings"];
 pub struct Checks {
     line: String,
     runs: Vec<Run>,
+    /// What its script or `make` started, which is another name for the same checks.
+    started: Option<Box<Self>>,
 }
 
 impl Checks {
@@ -190,11 +192,29 @@ impl Checks {
             }
         }
         let line = format!("{cwd}: {}", command.trim());
-        Self { line, runs }
+        Self {
+            line,
+            runs,
+            started: None,
+        }
     }
 
     /// Keeps the tests alone if it was they that failed, so that only they must pass again.
     pub fn that_led_to(mut self, report: &Report) -> Self {
+        // A failure that no tool explains may come from any other part of the script.
+        let is_explained = report.outcome != Outcome::Failed
+            || !report.summary.contains("exit code") && !report.summary.ends_with("build failed");
+        if let (Some(line), [run], true) = (&report.started, &self.runs[..], is_explained) {
+            let mut started = Self::of(line, &run.folder, &run.folder);
+            for inner in &mut started.runs {
+                inner.variables.extend_from_slice(&run.variables);
+            }
+            self.started = Some(Box::new(started.without_builds(report)));
+        }
+        self.without_builds(report)
+    }
+
+    fn without_builds(mut self, report: &Report) -> Self {
         let is_test = |run: &Run| run.invocation.check == Some(Check::Tests);
         if report.has_failed_tests() && self.runs.iter().any(is_test) {
             self.runs.retain(is_test);
@@ -213,9 +233,23 @@ impl Checks {
 
     /// Tells whether these check everything that `earlier` did, as a whole suite does for one test.
     pub fn covers(&self, earlier: &Self) -> bool {
-        let wide: Vec<_> = self.scopes().collect();
+        let wide: Vec<_> = self.spellings().flat_map(Self::scopes).collect();
         let is_covered = |scope: Scope| wide.iter().any(|wide| wide.covers(&scope));
-        self.line == earlier.line || (!earlier.runs.is_empty() && earlier.scopes().all(is_covered))
+        let is_whole =
+            |earlier: &Self| !earlier.runs.is_empty() && earlier.scopes().all(is_covered);
+        self.line == earlier.line || earlier.spellings().any(is_whole)
+    }
+
+    /// Tells whether these run a test that failed in `earlier`, though perhaps not all the others.
+    pub fn include(&self, earlier: &Self, test: &str) -> bool {
+        self.spellings().flat_map(Self::scopes).any(|wide| {
+            let mut narrow = earlier.spellings().flat_map(Self::scopes);
+            narrow.any(|narrow| wide.runs_alike(&narrow) && wide.picks(test))
+        })
+    }
+
+    fn spellings(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.started.as_deref())
     }
 
     /// Tells whether they ran on the code as it was before the work, to compare with that.
@@ -232,6 +266,11 @@ pub(super) fn picks_tests(run: &Run) -> bool {
     let scope = Scope::of(run);
     scope.operands.iter().any(|it| !it.ends_with("..."))
         || scope.filters.keys().any(|it| !is_package(it))
+}
+
+/// Tells whether a name is `start`, or goes on from it after one of some signs.
+fn starts_at(name: &str, start: &str, signs: &[char]) -> bool {
+    (name.strip_prefix(start)).is_some_and(|rest| rest.is_empty() || rest.starts_with(signs))
 }
 
 fn is_package(option: &str) -> bool {
@@ -320,6 +359,36 @@ impl<'a> Scope<'a> {
     }
 
     fn covers(&self, other: &Self) -> bool {
+        // Cargo's operands pick tests, once everything is compiled.
+        let compiles_all = self.compiles(other) && self.run.invocation.tool.starts_with("cargo");
+        self.runs_alike(other) && (compiles_all || self.covers_operands(other))
+    }
+
+    fn compiles(&self, other: &Self) -> bool {
+        COMPILED_BY.iter().any(|(compiler, others)| {
+            other.run.invocation.tool == *compiler && others.contains(&&*self.run.invocation.tool)
+        })
+    }
+
+    /// Tells whether an operand takes in a test, by the name that its runner gave it.
+    fn picks(&self, test: &str) -> bool {
+        let tool = &*self.run.invocation.tool;
+        let in_brackets = test
+            .rsplit_once(" (")
+            .map_or("", |(_, end)| end.trim_suffix(')'));
+        self.operands.iter().any(|&operand| match tool {
+            "cargo test" | "cargo nextest run" => test.contains(operand),
+            "go test" => in_brackets
+                .strip_suffix(operand)
+                .is_some_and(|module| module.ends_with('/')),
+            "unittest" | "manage.py test" => starts_at(in_brackets, operand, &['.']),
+            "pytest" | "jest" | "vitest" => starts_at(test, operand, &['/', ':', '[', ' ']),
+            _ => false,
+        })
+    }
+
+    /// Like [`Scope::covers`], whatever the operands.
+    fn runs_alike(&self, other: &Self) -> bool {
         let tool = &self.run.invocation.tool;
         // A plain `cargo test` may run the root package alone.
         let reaches = |option: &&str| {
@@ -328,23 +397,20 @@ impl<'a> Scope<'a> {
                 || self.settings.contains("--workspace")
                 || self.settings.contains("--all")
         };
-        let compiles = COMPILED_BY.iter().any(|(compiler, others)| {
-            other.run.invocation.tool == *compiler && others.contains(&tool.as_str())
-        });
+        let compiles = self.compiles(other);
         (*tool == other.run.invocation.tool || compiles)
             && self.run.folder == other.run.folder
             && other.settings.is_subset(&self.settings)
-            && self
-                .settings
-                .difference(&other.settings)
-                .all(|it| WIDENING.contains(&&**it) || starts_with_any(it, SEARCH_PATHS) || compiles && STRICTER.contains(&&**it))
+            && self.settings.difference(&other.settings).all(|it| {
+                WIDENING.contains(&&**it)
+                    || starts_with_any(it, SEARCH_PATHS)
+                    || compiles && STRICTER.contains(&&**it)
+            })
             && self
                 .filters
                 .iter()
                 .all(|(option, values)| other.filters.get(option) == Some(values))
             && (!tool.starts_with("cargo") || other.filters.keys().all(reaches))
-            // Cargo's operands pick tests, once everything is compiled.
-            && (compiles && tool.starts_with("cargo") || self.covers_operands(other))
     }
 
     fn covers_operands(&self, other: &Self) -> bool {
@@ -353,12 +419,7 @@ impl<'a> Scope<'a> {
         let holds = |wide: &str, narrow: &str| match wide.strip_suffix("...") {
             Some(folder) => format!("{narrow}/").starts_with(folder),
             None if is_go => wide == narrow,
-            None => {
-                wide == "."
-                    || narrow
-                        .strip_prefix(wide)
-                        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '[']))
-            }
+            None => wide == "." || starts_at(narrow, wide, &['/', ':', '[']),
         };
         let is_held = |narrow: &str| self.operands.iter().any(|wide| holds(wide, narrow));
         match (self.operands.is_empty(), other.operands.is_empty()) {

@@ -1,6 +1,7 @@
 //! Tells which check a simple command runs.
 
 use super::Check;
+use super::findings::starts_with_any;
 
 /// Tools by the words that start them. A longer entry stands before its prefix.
 const TESTS: &[&str] = &[
@@ -168,6 +169,15 @@ impl Invocation {
         None
     }
 
+    pub fn is_package_script(&self) -> bool {
+        (self.tool.split_once(" run "))
+            .is_some_and(|(program, _)| PACKAGE_MANAGERS.contains(&program))
+    }
+
+    pub fn runs_workspace_tasks(&self) -> bool {
+        self.is_package_script() || starts_with_any(&self.tool, &["turbo", "make", "just"])
+    }
+
     fn new(check: Option<Check>, tool: &str, arguments: &[&str]) -> Self {
         let arguments = arguments.iter().map(|&word| word.to_owned()).collect();
         Self {
@@ -320,7 +330,7 @@ fn first_operand(words: &[&str], mut at: usize) -> Option<usize> {
 }
 
 /// Tells what a task does from the first or last word of its name, as in `test:unit` or `run_tests`.
-fn check_named(name: &str) -> Option<Check> {
+pub fn check_named(name: &str) -> Option<Check> {
     let mut words = name
         .split(|c: char| !c.is_ascii_alphanumeric())
         .filter(|word| !word.is_empty());

@@ -6,6 +6,7 @@ mod identity;
 mod invocation;
 mod pipeline;
 mod runners;
+mod tasks;
 mod verdict;
 
 use std::borrow::Cow;
@@ -48,12 +49,23 @@ pub struct Report {
     /// The counts, such as `1 failed, 12 passed`.
     pub summary: String,
     pub failures: Vec<Failure>,
+    /// The checks that a script or `make` said it started.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub started: Option<String>,
 }
 
 impl Report {
     fn has_failed_tests(&self) -> bool {
         let counts = self.summary.trim_start_matches("at least ");
         (counts.split_once(" failed")).is_some_and(|(count, _)| count.parse::<u64>().is_ok())
+    }
+
+    pub fn names_every_failure(&self) -> bool {
+        let count = self
+            .summary
+            .split_once(" failed")
+            .map(|(count, _)| count.parse());
+        count.is_some_and(|count| count.is_ok_and(|count: usize| count <= self.failures.len()))
     }
 
     /// Tells a run that came to its end unseen from one that was stopped.
@@ -73,9 +85,14 @@ pub fn report(command: &str, exit_code: Option<i32>, output: &str) -> Option<Rep
         false => Cow::Borrowed(output),
     };
     let exit_code = pipeline.echoed_code(command, &plain).or(exit_code);
-    verdict::decide(
-        &pipeline,
-        exit_code,
-        &Line::split(&plain, pipeline.numbered),
-    )
+    let mut lines = Line::split(&plain, pipeline.numbered);
+    // Only a task runner labels lines.
+    if pipeline
+        .runs
+        .iter()
+        .any(|run| run.invocation.runs_workspace_tasks())
+    {
+        tasks::untangle(&mut lines);
+    }
+    verdict::decide(&pipeline, exit_code, &lines)
 }

@@ -3,7 +3,7 @@
 use super::diagnostics::{self, Diagnostics};
 use super::findings::{Failures, Findings, Line, starts_with_any, texts};
 use super::pipeline::Pipeline;
-use super::{Check, Outcome, Report, runners};
+use super::{Check, Outcome, Report, runners, tasks};
 
 /// What agents and shells print last when they end a command.
 const STOPPED: &[&str] = &[
@@ -14,7 +14,8 @@ const STOPPED: &[&str] = &[
     "KeyboardInterrupt",
     "^C",
 ];
-pub const UNKNOWN: &str = "result unknown: the exit code is hidden and the output does not show it";
+pub const UNKNOWN: &str =
+    "result unknown: the exit code is hidden, and cb found no verdict in the output";
 
 struct Evidence<'a> {
     pipeline: &'a Pipeline,
@@ -53,12 +54,15 @@ pub fn decide(pipeline: &Pipeline, exit_code: Option<i32>, lines: &[Line]) -> Op
         build,
     };
     let (outcome, summary) = evidence.weigh();
+    let is_whole =
+        !evidence.cut_by(pipeline.head) && !evidence.cut_by(pipeline.tail) && !pipeline.filtered;
     let failures = evidence.failures(outcome).0;
     Some(Report {
         check,
         outcome,
         summary,
         failures,
+        started: is_whole.then(|| tasks::echoed(pipeline, lines)).flatten(),
     })
 }
 
@@ -92,13 +96,18 @@ impl Evidence<'_> {
             );
         }
         if tests.failed > 0 || !tests.failures.0.is_empty() {
-            return (Outcome::Failed, counts);
+            let unbuilt = tests
+                .has_unbuilt_part
+                .then(|| with_counts("a package did not build"));
+            return (Outcome::Failed, unbuilt.unwrap_or(counts));
         }
         if self.build_failed() {
+            let is_cut = self.cut_by(self.pipeline.head) || self.cut_by(self.pipeline.tail);
+            let at_least = if is_cut { "at least " } else { "" };
             let errors = match self.build.error_count {
                 0 => "the build failed".to_owned(),
-                1 => "1 error".to_owned(),
-                count => format!("{count} errors"),
+                1 => format!("{at_least}1 error"),
+                count => format!("{at_least}{count} errors"),
             };
             let in_place_of_tests =
                 self.check == Check::Tests && counts.is_empty() && self.build.error_count > 0;
@@ -177,10 +186,12 @@ impl Evidence<'_> {
     }
 
     fn failures(self, outcome: Outcome) -> Failures {
-        if !self.tests.failures.0.is_empty() || outcome != Outcome::Failed {
+        let has_named = !self.tests.failures.0.is_empty();
+        if has_named && !self.tests.has_unbuilt_part || outcome != Outcome::Failed {
             return self.tests.failures;
         }
         let mut failures = self.build.errors;
+        failures.0.extend(self.tests.failures.0);
         if failures.0.is_empty() && self.tests.failed == 0 {
             let cause = diagnostics::likely_cause(self.lines);
             if !cause.is_empty() {

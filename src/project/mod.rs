@@ -76,6 +76,22 @@ impl Project {
         self.root.to_string_lossy().into_owned()
     }
 
+    /// Returns the git command that was begun in this checkout and not finished.
+    pub fn unfinished_operation(&self) -> Option<&'static str> {
+        const MARKS: [(&str, &str); 7] = [
+            ("rebase-merge", "rebase"),
+            ("rebase-apply/applying", "am"),
+            ("rebase-apply", "rebase"),
+            ("MERGE_HEAD", "merge"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+            ("REVERT_HEAD", "revert"),
+            ("BISECT_LOG", "bisect"),
+        ];
+        let git_dir = self.git_dir.as_ref()?;
+        let found = MARKS.iter().find(|(mark, _)| git_dir.join(mark).exists());
+        found.map(|(_, operation)| *operation)
+    }
+
     /// Returns the checked-out branch, if there is one.
     fn branch(&self) -> Option<String> {
         let head = pointer(&self.git_dir.as_ref()?.join("HEAD"))?;

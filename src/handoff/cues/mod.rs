@@ -156,12 +156,12 @@ fn is_filler(word: &str) -> bool {
         thank you great good nice cool fine perfect looks sounds lgtm do it that and with the work \
         to me makes sense exactly works haha morning no worries problem i'm back got hi hello hey awesome \
         excellent alright right agreed cheers brb by was quick thx ty job well done very much so \
-        try again retry resume from where left off";
+        try again retry resume from where left off \
+        继续 请继续 繼續 続けて 続けてください 계속 계속해 weiter weitermachen mach bitte continúa continua continuar \
+        sigue continuez prosegui продолжай продолжи";
     let word = word.trim_matches(|c: char| !c.is_alphanumeric());
-    word.is_empty()
-        || FILLERS
-            .split(' ')
-            .any(|filler| filler.eq_ignore_ascii_case(word))
+    let word = word.to_lowercase();
+    word.is_empty() || FILLERS.split(' ').any(|filler| filler == word)
 }
 
 /// Finds the start of the line on which a reply asks its last question, if only a list of choices follows.

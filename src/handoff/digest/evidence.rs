@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::At;
 use crate::event::{Event, FileChange, Payload};
-use crate::outcome::{Checks, Outcome, PRINTERS, Report, Stash};
+use crate::outcome::{Check, Checks, Failure, Outcome, PRINTERS, Report, Stash};
 use crate::shell::{self, Redirect};
 
 const RUNS_LIMIT: usize = 60;
@@ -24,6 +24,22 @@ pub struct Run {
 }
 
 impl Run {
+    /// Returns the failures whose tests none of the `passed` runs has run since.
+    pub fn open_failures<'a>(&'a self, passed: &'a [&Self]) -> impl Iterator<Item = &'a Failure> {
+        self.report.failures.iter().filter(move |failure| {
+            let clears = |later: &&Self| {
+                later.passed_tests_after(self) && later.checks.include(&self.checks, &failure.name)
+            };
+            !passed.iter().any(clears)
+        })
+    }
+
+    pub fn passed_tests_after(&self, earlier: &Self) -> bool {
+        self.at > earlier.at
+            && self.report.outcome == Outcome::Passed
+            && self.report.check == Check::Tests
+    }
+
     fn is_conclusive(&self) -> bool {
         matches!(self.report.outcome, Outcome::Passed | Outcome::Failed)
     }
@@ -205,7 +221,9 @@ impl Evidence {
             let outdates = |later: &&Run| later.is_conclusive() && later.checks.covers(&run.checks);
             let has_failed = run.report.outcome == Outcome::Failed;
             let has_room = if has_failed { &failed } else { &others }.len() < RUNS_LIMIT;
-            if has_room && !failed.iter().chain(&others).any(outdates) {
+            let is_mended =
+                || run.report.names_every_failure() && run.open_failures(&others).next().is_none();
+            if has_room && !failed.iter().chain(&others).any(outdates) && !is_mended() {
                 if has_failed { &mut failed } else { &mut others }.push(run);
             }
         }

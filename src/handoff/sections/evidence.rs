@@ -14,6 +14,7 @@ use crate::handoff::digest::{At, Run, Trouble};
 use crate::handoff::item::{Item, Priority, Section, code};
 use crate::history::view;
 use crate::outcome::{Check, Outcome};
+use crate::project::state::Change;
 use crate::redact::Redacted;
 use crate::safe;
 
@@ -25,10 +26,11 @@ pub(super) const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(2);
 
 pub(super) fn items(material: &Material<'_>) -> Result<Vec<Item>> {
     let evidence = &material.digest.evidence;
-    let runs = evidence.runs().into_iter().filter(|run| run.at.is_new);
+    let all = evidence.runs();
+    let runs = all.iter().filter(|run| run.at.is_new);
     let mut items: Vec<Item> = runs
         .enumerate()
-        .map(|(index, run)| run_item(material, run, index))
+        .map(|(index, run)| run_item(material, run, &all, index))
         .collect();
     for (index, trouble) in evidence
         .troubles()
@@ -36,12 +38,12 @@ pub(super) fn items(material: &Material<'_>) -> Result<Vec<Item>> {
         .filter(|trouble| trouble.at.is_new)
         .enumerate()
     {
-        items.push(trouble_item(material, trouble, index)?);
+        items.extend(trouble_item(material, trouble, index)?);
     }
     Ok(items)
 }
 
-fn run_item(material: &Material<'_>, run: &Run, index: usize) -> Item {
+fn run_item(material: &Material<'_>, run: &Run, all: &[&Run], index: usize) -> Item {
     let Run {
         at,
         command,
@@ -64,17 +66,23 @@ fn run_item(material: &Material<'_>, run: &Run, index: usize) -> Item {
     } else {
         safe!(": {}", summary.one_line(200))
     };
+    let open: Vec<_> = run.open_failures(all).collect();
+    let mended = match report.failures.len() - open.len() {
+        0 => Redacted::default(),
+        count => safe!(" Of the failures, {} passed in a later run.", count),
+    };
     let line = safe!(
-        "{} {} (#{}), {}{}{}. {}",
+        "{} {} (#{}), {}{}{}.{} {}",
         subject,
         verdict,
         at.number,
         code(&command),
         folder_of(material, run).unwrap_or_default(),
         counts,
+        mended,
         changes_since(material, *at)
     );
-    let failures = report.failures.iter().enumerate().map(|(index, failure)| {
+    let failures = open.iter().enumerate().map(|(index, failure)| {
         let (name, message) = (
             material.mask(&failure.name),
             material.mask(&failure.message),
@@ -170,13 +178,20 @@ fn changes_since(material: &Material<'_>, run: At) -> Redacted {
     }
 }
 
-fn trouble_item(material: &Material<'_>, trouble: &Trouble, index: usize) -> Result<Item> {
+fn trouble_item(material: &Material<'_>, trouble: &Trouble, index: usize) -> Result<Option<Item>> {
     let Trouble { at, what, event } = trouble;
     let what = material.mask(what);
     let output = match &event.payload {
         Payload::Error { message, .. } => material.mask(message),
         _ => material.mask(&material.log.body(event)?),
     };
+    let repository = material.repository;
+    let is_merged = repository.status.as_ref().is_some_and(|status| {
+        repository.operation.is_none() && !status.changes.iter().any(Change::is_in_conflict)
+    });
+    if is_merged && what.contains("git ") && output.contains("CONFLICT (") {
+        return Ok(None);
+    }
     let output = budget::shorten(&output, 250);
     let (how, key, record) = match event.payload {
         Payload::Command {
@@ -200,5 +215,5 @@ fn trouble_item(material: &Material<'_>, trouble: &Trouble, index: usize) -> Res
         Some(at.number),
         line,
     );
-    Ok(item.quoting(output, 25).recording(key, record))
+    Ok(Some(item.quoting(output, 25).recording(key, record)))
 }

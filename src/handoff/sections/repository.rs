@@ -33,6 +33,13 @@ pub(super) fn items(material: &Material<'_>) -> Vec<Item> {
         );
         items.push(item(Priority::Essential, line));
     }
+    if let Some(operation) = material.repository.operation {
+        let line = safe!(
+            "A `git {}` is in progress. See `git status` before any commit or checkout.",
+            operation
+        );
+        items.push(item(Priority::Essential, line));
+    }
     if let Some(at) = material.open_stash().filter(|at| at.is_new) {
         let line = safe!(
             "#{} ran `git stash`, and no later command brought that work back: see `git stash list`.",
@@ -227,7 +234,7 @@ fn file_item(
         {
             facts.push("a command in the session removed it".into())
         }
-        None => facts.push("by no edit in the session's history".into()),
+        None => facts.push("by a command or outside the session".into()),
     }
     match change {
         Some(change) if file.is_none() => facts.insert(0, change.describe().into()),
@@ -243,7 +250,7 @@ fn file_item(
                 if is_gone {
                     "gone now"
                 } else {
-                    "git shows no change"
+                    "nothing uncommitted"
                 }
                 .into(),
             )

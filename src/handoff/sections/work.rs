@@ -150,36 +150,9 @@ fn next_action(material: &Material<'_>) -> Redacted {
         Some(_) => steps.push("finish the user's latest request in this conversation".into()),
         None => {}
     }
-    if let Some(run) = digest
-        .evidence
-        .runs()
-        .first()
-        .filter(|run| run.report.outcome == Outcome::Failed)
-    {
-        let target = run
-            .report
-            .failures
-            .first()
-            .map_or(&run.command, |failure| &failure.name);
-        let others = match run.report.failures.len() {
-            0 | 1 => Redacted::default(),
-            count => safe!(
-                " and {}",
-                view::counted(count - 1, "other failure", "other failures")
-            ),
-        };
-        let verb = if changed_since(material, run.at).is_empty() {
-            "fix"
-        } else {
-            "check whether the later edits fixed"
-        };
-        steps.push(safe!(
-            "{} {}{} (#{})",
-            verb,
-            code(&material.mask(target)),
-            others,
-            run.at.number
-        ));
+    steps.extend(step_from_checks(material));
+    if let Some(operation) = material.repository.operation {
+        steps.push(safe!("see to the unfinished `git {}`", operation));
     }
     let points = open_points(material);
     let oldest = points.iter().filter_map(|(number, ..)| *number).min();
@@ -187,13 +160,47 @@ fn next_action(material: &Material<'_>) -> Redacted {
     match later.filter(|later| oldest.is_some_and(|oldest| oldest < *later)) {
         _ if points.is_empty() => {}
         Some(later) => steps.push(safe!(
-            "work through the open points below, as far as the user's later #{} leaves them standing",
+            "work through the open points below, unless the user's later #{} overrules them",
             later
         )),
         None => steps.push("work through the open points below".into()),
     }
     if steps.is_empty() {
-        return "nothing is known to be open. Say briefly where the work stands, and ask the user how to go on.".into();
+        return "no failure or task is on record as open. Say briefly where the work stands, with anything \
+            that the last reply leaves undone, and ask the user how to go on.".into();
     }
     safe!("{}.", Redacted::join(steps, "; "))
+}
+
+/// Words what the newest failure calls for, or else a last run whose result nobody saw.
+fn step_from_checks(material: &Material<'_>) -> Option<Redacted> {
+    let runs = material.digest.evidence.runs();
+    let run = runs.first()?;
+    let command = code(&material.mask(&run.command));
+    if run.report.outcome != Outcome::Failed {
+        let step = safe!("find out whether {} passes (#{})", command, run.at.number);
+        return run.report.is_unknown().then_some(step);
+    }
+    let open: Vec<_> = run.open_failures(&runs).collect();
+    let target = open
+        .first()
+        .map_or(command, |first| code(&material.mask(&first.name)));
+    let target = match open.len() {
+        0 | 1 => safe!("{} (#{})", target, run.at.number),
+        count => {
+            let others = view::counted(count - 1, "other failure", "other failures");
+            safe!("{} and {} (#{})", target, others, run.at.number)
+        }
+    };
+    Some(
+        match runs.iter().find(|later| later.passed_tests_after(run)) {
+            Some(later) if open.len() == run.report.failures.len() => safe!(
+                "check {}, which the passing run #{} may or may not have covered",
+                target,
+                later.at.number
+            ),
+            _ if changed_since(material, run.at).is_empty() => safe!("fix {}", target),
+            _ => safe!("check whether the later edits fixed {}", target),
+        },
+    )
 }

@@ -187,6 +187,9 @@ fn encode(payload: &Payload, body: String) -> (String, Value) {
             match other {
                 Payload::TestRun { command, report } => {
                     data = json!({"command": command, "outcome": report.outcome, "summary": report.summary, "check": report.check, "failures": report.failures});
+                    if let Some(started) = &report.started {
+                        data["started"] = started.as_str().into();
+                    }
                 }
                 Payload::ToolCall { .. } => data["input"] = as_json(body),
                 Payload::ToolResult {

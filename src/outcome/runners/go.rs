@@ -8,6 +8,8 @@ pub fn read(lines: &[Line], found: &mut Findings) {
     // With `-v`, a test's log follows its `=== RUN` line instead of its result.
     let mut logs: HashMap<&str, Vec<&str>> = HashMap::new();
     let mut running = None;
+    // A package is named after its failures.
+    let mut placed = found.failures.0.len();
     for (line, below) in each(lines) {
         let text = line.text;
         if starts_with_any(text, &["=== RUN ", "=== CONT ", "=== NAME "]) {
@@ -49,6 +51,13 @@ pub fn read(lines: &[Line], found: &mut Findings) {
             (found.concluded, found.piecemeal, running) = (true, true, None);
         } else if text.starts_with("FAIL\t") || (text == "FAIL" && found.piecemeal) {
             found.broken = true;
+            found.has_unbuilt_part |= text.ends_with(" [build failed]");
+            if let Some(package) = text.split(['\t', ' ']).nth(1) {
+                for failure in &mut found.failures.0[placed..] {
+                    failure.name += &format!(" ({package})");
+                }
+                placed = found.failures.0.len();
+            }
         } else if text.starts_with("panic: test timed out") {
             found.aborted = true;
             let stuck = texts(below).skip(1).take_while(|text| !text.is_empty());

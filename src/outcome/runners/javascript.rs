@@ -27,18 +27,14 @@ pub fn read(lines: &[Line], found: &mut Findings) {
                 let name = name.split(" [ ").next().unwrap_or(name);
                 found.failures.add(name, vitest_message(below));
             } else {
-                file = name.split(" (").next();
+                file = name.trim_prefix("./").split(" (").next();
                 files.extend(file);
             }
         } else if let Some(title) = text.strip_prefix("● ").filter(|_| line.indent == 2) {
             let name = match title {
                 "Console" => continue,
                 "Test suite failed to run" => file.unwrap_or(title),
-                _ => title,
-            };
-            let is_source = |text: &str| {
-                text.starts_with("at ")
-                    || after_number(text.trim_start_matches(['>', ' ']), " |").is_some()
+                _ => &file.map_or(title.to_owned(), |file| format!("{file} › {title}")),
             };
             let body = under(line, below);
             if file.is_some() || body.clone().any(is_source) {
@@ -63,6 +59,11 @@ fn counts_after<'a>(text: &'a str, labels: &[&str]) -> Option<&'a str> {
         .trim_start();
     let kinds = ["passed", "failed", "skipped", "todo", "total", "error"];
     starts_with_any(after_number(counts, " ")?, &kinds).then_some(counts)
+}
+
+/// Tells the lines of a stack trace, and of quoted code.
+pub fn is_source(text: &str) -> bool {
+    text.starts_with("at ") || after_number(text.trim_start_matches(['>', ' ']), " |").is_some()
 }
 
 fn is_script(name: &str) -> bool {

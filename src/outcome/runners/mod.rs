@@ -6,6 +6,7 @@ mod dotnet;
 mod go;
 mod javascript;
 mod jvm;
+mod mocha;
 mod node;
 mod python;
 mod rspec;
@@ -21,14 +22,24 @@ pub fn read(lines: &[Line]) -> Findings {
         python::unittest,
         go::read,
         javascript::read,
+        mocha::read,
         node::read,
         jvm::maven,
         jvm::gradle,
         dotnet::read,
         rspec::read,
     ];
-    for reader in readers {
-        reader(lines, &mut found);
+    for lines in lines.chunk_by(|a, b| a.package == b.package) {
+        let known = found.failures.0.len();
+        for reader in readers {
+            reader(lines, &mut found);
+        }
+        if !lines[0].package.is_empty() {
+            found.independent = true;
+            for failure in &mut found.failures.0[known..] {
+                failure.name += &format!(" ({})", lines[0].package);
+            }
+        }
     }
     found
 }

@@ -12,7 +12,7 @@ pub fn read(lines: &[Line], found: &mut Findings) {
     // Nextest quotes the output of each failed test's own run, counts included.
     let mut quoting = false;
     let mut running = false;
-    for (at, (Line { indent, text }, below)) in each(lines).enumerate() {
+    for (at, (Line { indent, text, .. }, below)) in each(lines).enumerate() {
         if let Some(name) = nextest_failure(text) {
             failed.push(name);
             (shown, quoting) = (Some(name), true);

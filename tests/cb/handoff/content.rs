@@ -64,7 +64,7 @@ fn only_the_latest_outcome_of_each_check_counts() {
         &[
             "Tests passed",
             "finished its last turn",
-            "nothing is known to be open",
+            "no failure or task is on record as open",
         ],
     );
     assert_lacks(&handoff, &["FAILED", "test_discount"]);
@@ -222,7 +222,7 @@ fn git_shows_what_the_session_does_not() {
             "The session was on branch `main`.",
             "`cart.py`: modified in #2; untracked",
             "`lost.py`: modified in #3; gone now",
-            "`prices.py`: modified; by no edit in the session's history; changed after the session ended",
+            "`prices.py`: modified; by a command or outside the session; changed after the session ended",
             "after the session ended: “Add prices”",
             "> +new price",
         ],

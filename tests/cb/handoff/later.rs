@@ -127,7 +127,7 @@ fn a_task_yields_to_what_the_user_said_after_it() {
     claude.user("Do not drop the table").say("Understood.");
     assert_has(
         &sandbox.handoff(&[]),
-        &["as far as the user's later #4 leaves them standing"],
+        &["unless the user's later #4 overrules them"],
     );
 }
 

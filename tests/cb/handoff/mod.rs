@@ -3,5 +3,6 @@
 mod budget;
 mod content;
 mod later;
+mod mended;
 mod tools;
 mod words;

@@ -3,6 +3,7 @@
 use context_bridge::outcome::{Outcome, report};
 
 use super::{read, sample};
+use crate::support::assert_has;
 
 const RUNS: &[(&str, &str)] = &[
     ("cargo", "cargo test"),
@@ -15,8 +16,11 @@ const RUNS: &[(&str, &str)] = &[
     ("go", "go test ./..."),
     ("go-v", "go test -v"),
     ("go-build", "go test ./..."),
+    ("go-mixed", "go test ./..."),
     ("jest", "npx jest"),
     ("vitest", "pnpm vitest run"),
+    ("mocha", "npx mocha"),
+    ("playwright", "npx playwright test"),
     ("node-spec", "node --test"),
     ("node-tap", "node --test"),
     ("maven", "./mvnw -B verify"),
@@ -140,4 +144,22 @@ fn failures_are_capped_and_cut_only_between_words() {
     let report = report("pytest", Some(1), &output).unwrap();
     assert_eq!((&*report.summary, report.failures.len()), ("80 failed", 50));
     assert_eq!(report.failures[0].message, "bad key …");
+}
+
+#[test]
+fn a_workspaces_mixed_lines_are_read_by_their_package() {
+    assert_eq!(
+        read("pnpm test 2>&1 | tail -60", Some(0), &sample("pnpm")),
+        "Tests Failed: 1 failed, 1 passed\n  src/api.test.js > api > api total (packages/api) \
+         => AssertionError: expected 1 to be 2 // Object.is equality"
+    );
+    let both = read("npm test", Some(1), &sample("turbo"));
+    assert_has(
+        &both,
+        &[
+            "2 failed, 2 passed",
+            "api total (@a/api)",
+            "web total (@a/web)",
+        ],
+    );
 }

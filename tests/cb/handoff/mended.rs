@@ -1,0 +1,123 @@
+//! What is still open after later commands, which may be spelt otherwise.
+
+use crate::support::claude::Claude;
+use crate::support::{Sandbox, assert_has, assert_lacks};
+
+const PYTEST: &str =
+    "FAILED tests/a.py::test_a - no\nFAILED tests/b.py::test_b - no\n2 failed, 1 passed in 0.10s\n";
+const PASSED: &str = "1 passed in 0.10s\n";
+const JEST: &str = "FAIL src/v.test.js\n  ● total\n\n    no\n\nTests:       1 failed, 1 total\n";
+const JEST_PASSED: &str = "Tests:       1 passed, 1 total\n";
+const GO: &str = "--- FAIL: TestA (0.00s)\nFAIL\nFAIL\texample.com/shop/cart\t0.1s\n";
+
+/// Gives the handoff after a command that failed and others that passed, each with its output.
+fn after(failed: (&str, &str), passed: &[(&str, &str)]) -> String {
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(&sandbox, "s1");
+    claude.user("Fix the tests").shell(failed.0, 1, failed.1);
+    for (command, output) in passed {
+        claude.shell(command, 0, output);
+    }
+    claude.say("Done.");
+    sandbox.handoff(&[])
+}
+
+#[test]
+fn a_failure_goes_once_its_test_has_passed() {
+    let by_npm = |output| format!("\n> shop@1.0.0 test\n> jest\n\n{output}");
+    let one_by_one = [
+        ("pytest tests/a.py::test_a", PASSED),
+        ("pytest -v tests/b.py", PASSED),
+    ];
+    for handoff in [
+        after(("pytest", PYTEST), &[("pytest tests/", PASSED)]),
+        after(("pytest -q", PYTEST), &one_by_one),
+        after(
+            ("make test", &format!("pytest -q\n{PYTEST}")),
+            &[("pytest", PASSED)],
+        ),
+        after(("npm test", &by_npm(JEST)), &[("npx jest", JEST_PASSED)]),
+        after(
+            ("npm test", &by_npm(JEST)),
+            &[("npx jest src/v.test.js", JEST_PASSED)],
+        ),
+        after(
+            ("npx jest -t total", JEST),
+            &[("npm test", &by_npm(JEST_PASSED))],
+        ),
+        after(
+            ("go test ./...", GO),
+            &[("go test ./cart", "ok  \texample.com/shop/cart\t0.1s\n")],
+        ),
+    ] {
+        assert_lacks(&handoff, &["FAILED"]);
+    }
+}
+
+#[test]
+fn a_failure_stays_unless_a_run_is_known_to_include_it() {
+    let partly = after(("pytest", PYTEST), &[("pytest tests/a.py", PASSED)]);
+    assert_has(
+        &partly,
+        &["fix `tests/b.py::test_b` (#", "1 passed in a later run"],
+    );
+
+    let cut = PYTEST.replace("2 failed", "3 failed");
+    assert_has(
+        &after(("pytest", &cut), &[("pytest tests", PASSED)]),
+        &["FAILED"],
+    );
+
+    let beside_jest = "\n> jest && ./upload.sh\n\nTests:       1 passed, 1 total\nno route\n";
+    let nested = format!("\n> npm test --workspaces\n\n> jest\n\n{JEST_PASSED}");
+    for handoff in [
+        after(("pytest", PYTEST), &[("pytest tests -k other", PASSED)]),
+        after(("DB=pg pytest", PYTEST), &[("pytest tests", PASSED)]),
+        after(("pytest", PYTEST), &[("cd web && pytest tests", PASSED)]),
+        after(("npm test", beside_jest), &[("npx jest", JEST_PASSED)]),
+        after(("npx jest", JEST), &[("npm test", &nested)]),
+    ] {
+        assert_has(&handoff, &["FAILED", "may or may not have covered"]);
+    }
+}
+
+#[test]
+fn a_result_that_nobody_saw_is_open() {
+    let handoff = after(("true", ""), &[("ava | tail", "something\n")]);
+    assert_has(&handoff, &["Next: find out whether `ava | tail` passes"]);
+}
+
+#[test]
+fn a_merge_is_open_until_it_is_committed() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["checkout", "-qb", "side"]);
+    sandbox.git(&["commit", "-q", "--allow-empty", "-m", "Side"]);
+    sandbox.git(&["checkout", "-q", "main"]);
+    sandbox.git(&["merge", "-q", "--no-ff", "--no-commit", "side"]);
+    let conflict = "CONFLICT (content): Merge conflict in cart.py\n";
+    Claude::new(&sandbox, "s1")
+        .user("Merge it")
+        .shell("git merge side", 1, conflict);
+    let open = [
+        "A `git merge` is in progress",
+        "the unfinished `git merge`",
+        "Unresolved",
+    ];
+    assert_has(&sandbox.handoff(&[]), &open);
+    sandbox.git(&["commit", "-qm", "Merge"]);
+    assert_lacks(&sandbox.handoff(&[]), &open);
+}
+
+#[test]
+fn continue_in_another_language_repeats_the_request() {
+    for word in ["继续", "Weiter", "continúa", "Продолжай"] {
+        let sandbox = Sandbox::new();
+        let mut claude = Claude::new(&sandbox, "s1");
+        claude
+            .user("Fix the export")
+            .say("Done.")
+            .user("Rename the cart");
+        claude.rate_limit().user(word);
+        assert_has(&sandbox.handoff(&[]), &["finish the latest request (#3)"]);
+    }
+}
