@@ -30,14 +30,11 @@ impl Change {
         self.code == "??"
     }
 
-    pub fn is_in_conflict(&self) -> bool {
-        matches!(&*self.code, "AA" | "DD") || self.code.contains('U')
-    }
-
     pub fn describe(&self) -> &'static str {
         match self.code.as_str() {
             "??" => "untracked",
-            _ if self.is_in_conflict() => "in conflict",
+            "AA" | "DD" => "in conflict",
+            code if code.contains('U') => "in conflict",
             code if code.contains('D') => "deleted",
             code if code.starts_with('A') => "added",
             code if code.starts_with('R') => "renamed",

@@ -10,7 +10,7 @@ const LONGEST_ANSWER: usize = 1024;
 const QUESTIONS: &str = "have what what's what’s which";
 const REQUESTS: &str = "enter give need paste provide send share tell";
 /// What stands before one of those when it is said to the user, and not about the code.
-const ADDRESSES: &str = "i i'll i’ll i'm i’m i'd i’d we we'll we’ll please you you'll you’ll";
+const ADDRESSES: &str = "i i'll i’ll i'm i’m i'd i’d please you you'll you’ll";
 /// What may stand just before an order.
 const OPENERS: &str = "also and first just next now or so then";
 
@@ -50,11 +50,17 @@ fn secret_asked_for(sentence: &str) -> Option<Cue> {
         // A bullet, a number or a comma ends what came before.
         let opens =
             |before: &&str| !before.ends_with(char::is_alphabetic) || listed(OPENERS, before);
-        let is_order = typed[..at].last().is_none_or(opens)
-            || words[at.saturating_sub(4)..at]
-                .iter()
-                .any(|it| listed(ADDRESSES, it));
-        listed(REQUESTS, words[at]) && is_order
+        let next = words.get(at + 1).copied().unwrap_or("");
+        let mut leads = words[at.saturating_sub(4)..at].iter();
+        // "Then send the token with each request" and "we need to hash it" are plans.
+        let is_order = at == 0
+            || opens(&typed[at - 1])
+                && (!listed("need send", words[at]) || listed("me your", next))
+            || leads.clone().any(|it| listed(ADDRESSES, it))
+            || leads.any(|it| listed("we we'll we’ll", it)) && listed("the your", next);
+        listed(REQUESTS, words[at])
+            && is_order
+            && (next != "to" || words.get(at + 2) == Some(&"know"))
             || listed(QUESTIONS, words[at]) && sentence.ends_with('?')
     };
     let wanted = &words[(0..words.len()).find(asks)? + 1..];

@@ -39,11 +39,28 @@ fn is_plain_password(word: &str) -> bool {
 pub fn find(scan: &mut Scan, name: &Range<usize>, holds: Holds) -> Option<usize> {
     match holds {
         Holds::Password => quoted_phrase(scan, name.end)
+            .or_else(|| in_groups(scan, name))
             .or_else(|| plain_word(scan, name))
             .or_else(|| number(scan, name.end, 6)),
         Holds::Pin => number(scan, name.end, 4),
         _ => None,
     }
+}
+
+/// Finds an app password as Google shows it: four groups of four small letters.
+fn in_groups(scan: &mut Scan, name: &Range<usize>) -> Option<usize> {
+    let is_app = scan.lower[..name.start].ends_with("app ");
+    let line = is_app.then(|| &scan.text[name.end..scan.line_end(name.end)])?;
+    let words: Vec<&str> = line.split(' ').map(bare).collect();
+    let is_group = |word: &&str| word.len() == 4 && word.bytes().all(|b| b.is_ascii_lowercase());
+    let is_password = |groups: &&[&str; 4]| {
+        groups.iter().all(is_group) && shape::roughness(&groups.join(" ")) >= 30
+    };
+    let [first, .., last] = words.array_windows().rfind(is_password)?;
+    Some(scan.report_strict(
+        scan.range_of(first).start..scan.range_of(last).end,
+        "password",
+    ))
 }
 
 /// Finds the digits of "my PIN 4071" or "the PIN for the card is 4071".

@@ -252,7 +252,16 @@ pub fn is_harmless_id(value: &str) -> bool {
     let label = value.split_once(['_', '-', ':']).map(|(label, _)| label);
     let label = label.map(|label| label.trim_end_matches(|c: char| c.is_ascii_digit()));
     label.is_some_and(|label| HARMLESS_PREFIXES.has(label))
-        || ["AAAAB3Nza", "AAAAC3Nza", "AAAAE2Vj", "age1", "MIIB", "h1:"]
-            .iter()
-            .any(|start| value.starts_with(start))
+        || [
+            "AAAAB3Nza",
+            "AAAAC3Nza",
+            "AAAAE2Vj",
+            "age1",
+            "MIIB",
+            "MCowBQYDK2V",
+            "MFkwEwYHKoZI",
+            "h1:",
+        ]
+        .iter()
+        .any(|start| value.starts_with(start))
 }

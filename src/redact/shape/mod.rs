@@ -213,7 +213,7 @@ pub fn is_placeholder(value: &str) -> bool {
     );
     static EMPTY: List = List::new(
         "null nil none true false undefined yes no on off empty unset set missing n/a \
-        required optional string str password passwd pass pwd secret token key aws4-hmac-sha256",
+        required optional string str password passwort passwd pass pwd secret token key aws4-hmac-sha256",
     );
     let encloses = |open: &str, close: &str| value.starts_with(open) && value.ends_with(close);
     let is_variable = value.strip_prefix('$').is_some_and(|name| {

@@ -218,6 +218,21 @@ fn a_secret_given_as_a_bare_answer_is_masked_and_another_answer_is_not() {
             "Look at LoginForm2 first".into(),
             false,
         ),
+        (
+            "Next, send the API token with each request.",
+            format!("revert {hash}"),
+            false,
+        ),
+        (
+            "We need to hash the password first.",
+            "See AuthService2 first".into(),
+            false,
+        ),
+        (
+            "We need a password reset flow. Which branch?",
+            "use release2024".into(),
+            false,
+        ),
         ("Which commit fixed the token refresh?", hash, false),
         ("Which account holds the key?", "shop-staging".into(), false),
     ] {

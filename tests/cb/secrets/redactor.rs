@@ -294,6 +294,7 @@ fn a_short_prefix_counts_after_an_escape_and_a_chosen_password_in_an_aside() {
     );
     for (text, secret) in [
         (format!("1 entry\\n{token}\\ndone"), &*token),
+        ("My app password is expb dgde zesz thmc.".into(), "dgde"),
         (format!("to%3D{token}"), &token),
         (format!("Grafana is up (admin / {chosen})."), chosen),
         (format!("Test as qa@example.com ({chosen})"), chosen),
@@ -301,7 +302,12 @@ fn a_short_prefix_counts_after_an_escape_and_a_chosen_password_in_an_aside() {
     ] {
         assert!(!at(Level::Strict, &text).contains(secret), "{text}");
     }
+    let hash = "3f9a1c07be52d8846a0fe1b7c3d95a20e64b8f71";
     for harmless in [
+        &format!("SPEC CHECKSUMS:\n  FirebaseAuth: {hash}\n"),
+        &format!("user.signingkey={hash}"),
+        "-----BEGIN PUBLIC KEY-----\nMCowBQYDK2VwAyEA41criyoOGXgycNnYkeIt8oBDzfBIJpVgApfxwLDbbk0=\n",
+        "The app password must also have more than that",
         "DB_PASSWORD: missing",
         "'password' => 'required|min:8',",
         "draw(Item2024!)",
