@@ -69,8 +69,8 @@ impl Exclusions {
                 ("git", [flag, other, ..]) if flag == "-C" => {
                     folders.push(self.resolve(&folder, other))
                 }
-                (program, _) if listed(SEARCHES, program) => folders.push(folder.clone()),
-                _ => {}
+                ("cd" | "pushd" | "popd", _) => {}
+                _ => folders.push(folder.clone()),
             }
             has_hits |= listed(SEARCHES, each.program()) && each.program() != "git";
             let indirect = listed_path.clone().filter(|_| takes_listed_files(each));
@@ -99,21 +99,17 @@ impl Exclusions {
             }
             is_fed = each.piped;
         }
-        if folders.is_empty() {
-            folders.push(folder);
-        }
-        // A `cd` may have been undone. An excluded folder that was left would cover every path.
+        // A `cd` may have been undone.
         if ["(", "cd -", "popd"]
             .iter()
             .any(|undoing| command.contains(undoing))
         {
-            visited.dedup();
-            folders.extend(
-                visited
-                    .into_iter()
-                    .filter(|other| !self.covers_in(other, ".")),
-            );
+            folders.append(&mut visited);
         }
+        // An excluded folder that was left again would cover every path.
+        let last = folders.last().cloned();
+        folders.retain(|other| !self.covers_in(other, "."));
+        folders.extend(last.filter(|last| *last == folder || folders.is_empty()));
         folders.dedup();
         folders.truncate(MOST_FOLDERS);
         let Some(path) = printed else {

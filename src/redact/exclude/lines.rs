@@ -9,6 +9,7 @@ use super::{EXCLUDED, Exclusions, Screened};
 use crate::redact::scan::finder;
 
 const LONGEST_PATH: usize = 400;
+const NOTICE: &str = "[withheld: ";
 
 /// One of these is in every built-in excluded path.
 static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -19,7 +20,7 @@ static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 impl Screened {
     /// Withholds a part, and says so once for each stretch.
     pub(super) fn withhold(&mut self, part: &str, path: &str) {
-        let notice = format!("[withheld: {path} is an excluded path]\n");
+        let notice = format!("{NOTICE}{path} is an excluded path]\n");
         if !self.kept.ends_with(&notice) {
             self.kept.push_str(&notice);
         }
@@ -93,7 +94,12 @@ impl Exclusions {
         // The user's patterns are so particular that even a bare or odd name counts.
         let is_chosen = |path: &&str| {
             let is_in = |folder: &String| self.is_chosen(&self.resolve(folder, path));
-            self.has_patterns() && path.len() <= LONGEST_PATH && folders.iter().any(is_in)
+            let is_sentence =
+                path.split(' ').count() > 3 || path.contains(' ') && path.contains('/');
+            self.has_patterns()
+                && !is_sentence
+                && path.len() <= LONGEST_PATH
+                && folders.iter().any(is_in)
         };
         // In `path-text`, the text may pass for more of the path, and the notice must not show it.
         let shortest = |path| {
@@ -135,7 +141,7 @@ impl Exclusions {
                 Some(Section::Hits(path)) if is_numbered(line) => Some(path),
                 Some(Section::Banner(path)) => Some(path),
                 // Most lines name nothing that is excluded, and one look rules out all their pieces.
-                _ if !has_hits || !self.may_name(line) => {
+                _ if !has_hits || !self.may_name(line) || line.starts_with(NOTICE) => {
                     section = None;
                     None
                 }
@@ -176,16 +182,20 @@ fn diff_paths<'a>(line: &'a str, next: &'a str) -> Option<impl Iterator<Item = &
     } else {
         (line.strip_prefix("--- ")?, next.strip_prefix("+++ ")?)
     };
-    Some([paths.1, paths.0].into_iter().map(|path| {
+    let readings = [paths.1, paths.0].into_iter().flat_map(|path| {
         let path = path
             .split('\t')
             .next()
             .unwrap_or(path)
             .trim_matches(['"', '\n']);
-        // The letters beyond `a` and `b` are those of `diff.mnemonicPrefix`.
-        let bare = path.strip_prefix(['a', 'b', 'c', 'i', 'o', 'w']);
-        bare.and_then(|rest| rest.strip_prefix('/')).unwrap_or(path)
-    }))
+        match path.split_once('/') {
+            Some(("a" | "b", rest)) => [rest; 2],
+            // These are prefixes under `diff.mnemonicPrefix`, and folders under `--no-prefix`.
+            Some(("c" | "i" | "o" | "w", rest)) => [rest, path],
+            _ => [path; 2],
+        }
+    });
+    Some(readings)
 }
 
 /// Adds the two counts in `@@ -1,4 +1,5 @@`.

@@ -202,6 +202,7 @@ fn a_search_from_above_shows_no_line_of_a_denied_file() {
         "./pay/**",
         "./*.csv",
         "./payroll",
+        "./c/**",
         "./data/hr/**",
         "./[odd",
         "./[Z-a]x",
@@ -220,6 +221,7 @@ fn a_search_from_above_shows_no_line_of_a_denied_file() {
         "pay/été.txt",
         "pay/LEDGER",
         "payroll",
+        "c/plan.txt",
         "staff list.csv",
         "data/hr/ann.txt",
         "secrets/db (1).txt",
@@ -245,13 +247,20 @@ fn a_search_from_above_shows_no_line_of_a_denied_file() {
         "git -C data grep walrus",
         "(cd data && ls); grep -r walrus .",
         "grep -e walrus -e none.csv data/zoo.csv; grep -r walrus",
+        "git -C data status -s; find . -type f -not -path './.*' -exec grep -H walrus {} +",
         "cd data; git diff",
+        "git diff --no-prefix",
         "git -c diff.mnemonicPrefix=true diff",
     ] {
         let shown = mcp.ok("execute", shell(search));
         assert!(!shown.contains("nine"), "{search}: {shown}");
         assert_has(&shown, &["eats clams", "withheld"]);
     }
+    let logged = "ERROR could not open staff.csv: gone";
+    assert_has(
+        &mcp.ok("execute", shell(&format!("echo {logged} | grep ERROR"))),
+        &[logged],
+    );
     assert_has(
         &mcp.error("execute", shell("grep -rh walrus .")),
         &["without -h"],
