@@ -237,15 +237,29 @@ impl Checks {
         let is_covered = |scope: Scope| wide.iter().any(|wide| wide.covers(&scope));
         let is_whole =
             |earlier: &Self| !earlier.runs.is_empty() && earlier.scopes().all(is_covered);
-        self.line == earlier.line || earlier.spellings().any(is_whole)
+        // Unlike a script's variables, those of a `make` target are not echoed.
+        let is_script = earlier
+            .runs
+            .iter()
+            .all(|run| run.invocation.is_package_script());
+        let started = earlier.started.as_deref().filter(|_| is_script);
+        self.line == earlier.line || is_whole(earlier) || started.is_some_and(is_whole)
     }
 
     /// Tells whether these run a test that failed in `earlier`, though perhaps not all the others.
     pub fn include(&self, earlier: &Self, test: &str) -> bool {
-        self.spellings().flat_map(Self::scopes).any(|wide| {
-            let mut narrow = earlier.spellings().flat_map(Self::scopes);
-            narrow.any(|narrow| wide.runs_alike(&narrow) && wide.picks(test))
+        // Of several runs, it is not known which had the failure.
+        let single = earlier.spellings().take_while(|it| it.runs.len() == 1);
+        single.flat_map(Self::scopes).any(|narrow| {
+            let mut all = self.spellings().flat_map(Self::scopes);
+            all.any(|wide| wide.covers(&narrow) || wide.runs_alike(&narrow) && wide.picks(test))
         })
+    }
+
+    /// Tells whether they run only the files that they name, so that [`Checks::include`] is sure.
+    pub fn name_their_files(&self) -> bool {
+        self.scopes()
+            .all(|scope| scope.takes_files() && !scope.operands.is_empty())
     }
 
     fn spellings(&self) -> impl Iterator<Item = &Self> {
@@ -370,6 +384,10 @@ impl<'a> Scope<'a> {
         })
     }
 
+    fn takes_files(&self) -> bool {
+        matches!(&*self.run.invocation.tool, "pytest" | "jest" | "vitest")
+    }
+
     /// Tells whether an operand takes in a test, by the name that its runner gave it.
     fn picks(&self, test: &str) -> bool {
         let tool = &*self.run.invocation.tool;
@@ -378,12 +396,8 @@ impl<'a> Scope<'a> {
             .map_or("", |(_, end)| end.trim_suffix(')'));
         self.operands.iter().any(|&operand| match tool {
             "cargo test" | "cargo nextest run" => test.contains(operand),
-            "go test" => in_brackets
-                .strip_suffix(operand)
-                .is_some_and(|module| module.ends_with('/')),
             "unittest" | "manage.py test" => starts_at(in_brackets, operand, &['.']),
-            "pytest" | "jest" | "vitest" => starts_at(test, operand, &['/', ':', '[', ' ']),
-            _ => false,
+            _ => self.takes_files() && starts_at(test, operand, &['/', ':', '[', ' ']),
         })
     }
 

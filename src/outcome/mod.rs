@@ -60,14 +60,6 @@ impl Report {
         (counts.split_once(" failed")).is_some_and(|(count, _)| count.parse::<u64>().is_ok())
     }
 
-    pub fn names_every_failure(&self) -> bool {
-        let count = self
-            .summary
-            .split_once(" failed")
-            .map(|(count, _)| count.parse());
-        count.is_some_and(|count| count.is_ok_and(|count: usize| count <= self.failures.len()))
-    }
-
     /// Tells a run that came to its end unseen from one that was stopped.
     pub fn is_unknown(&self) -> bool {
         self.summary.ends_with(verdict::UNKNOWN)

@@ -71,7 +71,10 @@ pub fn echoed(pipeline: &Pipeline, lines: &[Line<'_>]) -> Option<String> {
         .filter(|line| line.len() <= LONGEST_ECHO)
     {
         let started = Pipeline::parse(line).runs;
-        if started.iter().any(|run| run.invocation.check.is_some()) {
+        let is_conditional = ["if ", "case ", "||", "[ "]
+            .iter()
+            .any(|it| line.contains(it));
+        if !is_conditional && started.iter().any(|run| run.invocation.check.is_some()) {
             echoes.push(line);
         }
         // What another runner then starts may run in another folder.

@@ -34,7 +34,17 @@ impl Run {
         })
     }
 
-    pub fn passed_tests_after(&self, earlier: &Self) -> bool {
+    /// Tells whether it names failures, and each has passed since.
+    pub fn is_mended(&self, passed: &[&Self]) -> bool {
+        !self.report.failures.is_empty() && self.open_failures(passed).next().is_none()
+    }
+
+    /// Tells whether this later run passed, with no sign of whether it had the other's tests.
+    pub fn may_have_passed_for(&self, earlier: &Self) -> bool {
+        self.passed_tests_after(earlier) && !self.checks.name_their_files()
+    }
+
+    fn passed_tests_after(&self, earlier: &Self) -> bool {
         self.at > earlier.at
             && self.report.outcome == Outcome::Passed
             && self.report.check == Check::Tests
@@ -221,9 +231,7 @@ impl Evidence {
             let outdates = |later: &&Run| later.is_conclusive() && later.checks.covers(&run.checks);
             let has_failed = run.report.outcome == Outcome::Failed;
             let has_room = if has_failed { &failed } else { &others }.len() < RUNS_LIMIT;
-            let is_mended =
-                || run.report.names_every_failure() && run.open_failures(&others).next().is_none();
-            if has_room && !failed.iter().chain(&others).any(outdates) && !is_mended() {
+            if has_room && !failed.iter().chain(&others).any(outdates) {
                 if has_failed { &mut failed } else { &mut others }.push(run);
             }
         }

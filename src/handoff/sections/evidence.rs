@@ -14,7 +14,6 @@ use crate::handoff::digest::{At, Run, Trouble};
 use crate::handoff::item::{Item, Priority, Section, code};
 use crate::history::view;
 use crate::outcome::{Check, Outcome};
-use crate::project::state::Change;
 use crate::redact::Redacted;
 use crate::safe;
 
@@ -57,6 +56,7 @@ fn run_item(material: &Material<'_>, run: &Run, all: &[&Run], index: usize) -> I
         "Build"
     };
     let verdict = match report.outcome {
+        Outcome::Failed if run.is_mended(all) => "failed earlier",
         Outcome::Failed => "FAILED",
         _ if report.is_unknown() => "ran",
         outcome => view::outcome_name(outcome),
@@ -69,6 +69,9 @@ fn run_item(material: &Material<'_>, run: &Run, all: &[&Run], index: usize) -> I
     let open: Vec<_> = run.open_failures(all).collect();
     let mended = match report.failures.len() - open.len() {
         0 => Redacted::default(),
+        _ if open.is_empty() => {
+            " Each failure that it names has passed in another run since.".into()
+        }
         count => safe!(" Of the failures, {} passed in a later run.", count),
     };
     let line = safe!(
@@ -186,10 +189,12 @@ fn trouble_item(material: &Material<'_>, trouble: &Trouble, index: usize) -> Res
         _ => material.mask(&material.log.body(event)?),
     };
     let repository = material.repository;
-    let is_merged = repository.status.as_ref().is_some_and(|status| {
-        repository.operation.is_none() && !status.changes.iter().any(Change::is_in_conflict)
-    });
-    if is_merged && what.contains("git ") && output.contains("CONFLICT (") {
+    // A merge or rebase that stopped at a conflict is over once it has led to a commit.
+    let is_merged = repository.operation.is_none()
+        && (repository.commits.first())
+            .is_some_and(|commit| at.time.duration_since(commit.time) < CLOCK_SLACK);
+    let is_here = what.contains("git ") && !what.contains("git -C");
+    if is_merged && is_here && output.contains("CONFLICT (") {
         return Ok(None);
     }
     let output = budget::shorten(&output, 250);

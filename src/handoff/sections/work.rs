@@ -5,6 +5,7 @@ use serde_json::json;
 use super::evidence::changed_since;
 use super::{Material, SharedNote};
 use crate::event::TaskStatus;
+use crate::handoff::digest::Run;
 use crate::handoff::item::{Item, Priority, Section, cited, code};
 use crate::handoff::said::latest_request;
 use crate::history::{Ending, view};
@@ -152,7 +153,10 @@ fn next_action(material: &Material<'_>) -> Redacted {
     }
     steps.extend(step_from_checks(material));
     if let Some(operation) = material.repository.operation {
-        steps.push(safe!("see to the unfinished `git {}`", operation));
+        steps.push(safe!(
+            "resolve any conflicts, and finish the `git {}`",
+            operation
+        ));
     }
     let points = open_points(material);
     let oldest = points.iter().filter_map(|(number, ..)| *number).min();
@@ -175,11 +179,19 @@ fn next_action(material: &Material<'_>) -> Redacted {
 /// Words what the newest failure calls for, or else a last run whose result nobody saw.
 fn step_from_checks(material: &Material<'_>) -> Option<Redacted> {
     let runs = material.digest.evidence.runs();
-    let run = runs.first()?;
+    let is_open = |run: &&&Run| run.report.outcome == Outcome::Failed && !run.is_mended(&runs);
+    let run = runs.iter().find(is_open).or(runs.first())?;
     let command = code(&material.mask(&run.command));
     if run.report.outcome != Outcome::Failed {
         let step = safe!("find out whether {} passes (#{})", command, run.at.number);
         return run.report.is_unknown().then_some(step);
+    }
+    if run.is_mended(&runs) {
+        return Some(safe!(
+            "run {} again, to see whether all of it passes now (#{})",
+            command,
+            run.at.number
+        ));
     }
     let open: Vec<_> = run.open_failures(&runs).collect();
     let target = open
@@ -193,7 +205,7 @@ fn step_from_checks(material: &Material<'_>) -> Option<Redacted> {
         }
     };
     Some(
-        match runs.iter().find(|later| later.passed_tests_after(run)) {
+        match runs.iter().find(|later| later.may_have_passed_for(run)) {
             Some(later) if open.len() == run.report.failures.len() => safe!(
                 "check {}, which the passing run #{} may or may not have covered",
                 target,

@@ -1,38 +1,25 @@
-//! Mocha, and Playwright, whose report is modelled on Mocha's.
+//! Mocha.
 
 use super::javascript::is_source;
 use crate::outcome::findings::{Findings, Line, after_number, each, texts, under};
 
 pub fn read(lines: &[Line], found: &mut Findings) {
-    let mut is_after_counts = false;
-    // Playwright's counts follow an empty line, so without one their start is cut off.
-    let first_empty = texts(lines).position(str::is_empty).unwrap_or(lines.len());
-    for (at, (line, below)) in each(lines)
-        .enumerate()
-        .filter(|(_, (line, _))| line.indent == 2)
-    {
-        let counted = after_number(line.text, " ").map(|rest| rest.split(" (").next());
-        match (counted.flatten(), after_number(line.text, ") ")) {
-            (Some(kind @ ("passing" | "failing" | "pending")), _) => {
+    let (mut has_passes, mut has_failures) = (false, false);
+    for (line, below) in each(lines).filter(|(line, _)| line.indent == 2) {
+        let lists_failures = || texts(below).take(2).any(|text| text.starts_with("1) "));
+        match (after_number(line.text, " "), after_number(line.text, ") ")) {
+            (Some(kind), _) if kind.starts_with("passing (") => {
                 found.count_numbers_first(line.text);
-                // Mocha counts the failures last, and Playwright first.
-                found.piecemeal = true;
-                is_after_counts |= kind == "failing";
+                // The failures are counted last.
+                (has_passes, found.piecemeal) = (true, true);
             }
-            (Some("passed" | "failed" | "skipped"), _) => {
+            (Some("pending"), _) if has_passes => found.count_numbers_first(line.text),
+            (Some("failing"), _) if has_passes || lists_failures() => {
                 found.count_numbers_first(line.text);
-                let is_cut = at < first_empty;
-                found.piecemeal |= is_cut;
-                found.independent |= is_cut;
-            }
-            (_, Some(title)) if title.contains(" › ") => {
-                let message = under(line, below).take_while(|text| !is_source(text));
-                found
-                    .failures
-                    .add(title.trim_end_matches([' ', '─']), message);
+                has_failures = true;
             }
             // The title goes on over a line for each suite, up to a colon.
-            (_, Some(first)) if is_after_counts => {
+            (_, Some(first)) if has_failures => {
                 let mut body = [first].into_iter().chain(under(line, below));
                 let mut title = Vec::new();
                 for part in body.by_ref() {
@@ -42,10 +29,8 @@ pub fn read(lines: &[Line], found: &mut Findings) {
                     }
                 }
                 let message = body.filter(|text| *text != "+ expected - actual");
-                found.failures.add(
-                    &title.join(" › "),
-                    message.take_while(|text| !is_source(text)),
-                );
+                let message = message.take_while(|text| !is_source(text));
+                found.failures.add(&title.join(" › "), message);
             }
             _ => {}
         }

@@ -8,6 +8,7 @@ mod javascript;
 mod jvm;
 mod mocha;
 mod node;
+mod playwright;
 mod python;
 mod rspec;
 mod rust;
@@ -23,6 +24,7 @@ pub fn read(lines: &[Line]) -> Findings {
         go::read,
         javascript::read,
         mocha::read,
+        playwright::read,
         node::read,
         jvm::maven,
         jvm::gradle,

@@ -45,13 +45,12 @@ fn a_failure_goes_once_its_test_has_passed() {
             ("npx jest -t total", JEST),
             &[("npm test", &by_npm(JEST_PASSED))],
         ),
-        after(
-            ("go test ./...", GO),
-            &[("go test ./cart", "ok  \texample.com/shop/cart\t0.1s\n")],
-        ),
     ] {
-        assert_lacks(&handoff, &["FAILED"]);
+        assert_lacks(&handoff, &["FAILED", "Next: fix"]);
     }
+    // It may have stopped early, or had failures that it did not name.
+    let whole = after(("pytest -x", PYTEST), &[("pytest tests", PASSED)]);
+    assert_has(&whole, &["Next: run `pytest -x` again", "failed earlier"]);
 }
 
 #[test]
@@ -62,18 +61,27 @@ fn a_failure_stays_unless_a_run_is_known_to_include_it() {
         &["fix `tests/b.py::test_b` (#", "1 passed in a later run"],
     );
 
-    let cut = PYTEST.replace("2 failed", "3 failed");
-    assert_has(
-        &after(("pytest", &cut), &[("pytest tests", PASSED)]),
-        &["FAILED"],
-    );
+    let by_make = format!("if [ -n \"$DB\" ]; then pytest; fi\n{PASSED}");
+    for handoff in [
+        after(("pytest", PYTEST), &[("cd web && pytest tests", PASSED)]),
+        after(("DB=pg pytest", PYTEST), &[("pytest tests", PASSED)]),
+        after(
+            ("pytest && DB=pg pytest", PYTEST),
+            &[("pytest tests", PASSED)],
+        ),
+        after(("pytest", PYTEST), &[("pytest tests -k other", PASSED)]),
+    ] {
+        assert_has(&handoff, &["FAILED", "Next: fix"]);
+    }
 
     let beside_jest = "\n> jest && ./upload.sh\n\nTests:       1 passed, 1 total\nno route\n";
     let nested = format!("\n> npm test --workspaces\n\n> jest\n\n{JEST_PASSED}");
     for handoff in [
-        after(("pytest", PYTEST), &[("pytest tests -k other", PASSED)]),
-        after(("DB=pg pytest", PYTEST), &[("pytest tests", PASSED)]),
-        after(("pytest", PYTEST), &[("cd web && pytest tests", PASSED)]),
+        after(("pytest", PYTEST), &[("make test", &by_make)]),
+        after(
+            ("go test ./...", GO),
+            &[("go test ./cart", "ok  \tshop/cart\t0.1s\n")],
+        ),
         after(("npm test", beside_jest), &[("npx jest", JEST_PASSED)]),
         after(("npx jest", JEST), &[("npm test", &nested)]),
     ] {
@@ -100,7 +108,7 @@ fn a_merge_is_open_until_it_is_committed() {
         .shell("git merge side", 1, conflict);
     let open = [
         "A `git merge` is in progress",
-        "the unfinished `git merge`",
+        "finish the `git merge`",
         "Unresolved",
     ];
     assert_has(&sandbox.handoff(&[]), &open);

@@ -163,3 +163,17 @@ fn a_workspaces_mixed_lines_are_read_by_their_package() {
         ],
     );
 }
+
+#[test]
+fn neither_a_flaky_test_nor_printed_counts_are_failures() {
+    let flaky = sample("playwright").replace("1 failed", "1 flaky");
+    assert_eq!(
+        read("npx playwright test", Some(0), &flaky),
+        "Tests Passed: 1 passed"
+    );
+    let printed = "Import summary:\n  8 passed\n  2 failed\n  3 failing\n.\n1 passed in 0.10s\n";
+    assert_eq!(
+        read("pytest -s", Some(0), printed),
+        "Tests Passed: 1 passed"
+    );
+}
