@@ -6,6 +6,7 @@ mod identity;
 mod invocation;
 mod pipeline;
 mod runners;
+mod scope;
 mod tasks;
 mod verdict;
 

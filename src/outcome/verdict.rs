@@ -138,7 +138,7 @@ impl Evidence<'_> {
         }
         if none_ran && tests.piecemeal && self.cut_by(self.pipeline.tail) {
             // Only the last package is in view, and a failure before it would have been repeated here.
-            return match self.pipeline.runs.iter().any(super::identity::picks_tests) {
+            return match self.pipeline.runs.iter().any(super::scope::picks_tests) {
                 true => (Outcome::Interrupted, UNKNOWN.to_owned()),
                 false => (
                     Outcome::Passed,

@@ -5,6 +5,7 @@ mod lines;
 mod links;
 mod mixed;
 mod printed;
+mod programs;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use std::sync::{Mutex, OnceLock};
 use globset::{Glob, GlobBuilder, GlobSet};
 use memchr::memmem::Finder;
 
-pub use self::commands::{hides_file_names, printed_file};
+pub use self::programs::{hides_file_names, printed_file};
 use crate::error::{Error, Result};
 
 /// Folders and files that are excluded with all below them, at any depth.
