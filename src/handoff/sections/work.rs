@@ -170,7 +170,7 @@ fn next_action(material: &Material<'_>) -> Redacted {
         None => steps.push("work through the open points below".into()),
     }
     if steps.is_empty() {
-        return "no failure or task is on record as open. Say briefly where the work stands, with anything \
+        return "no failing check or open task is on record. Say briefly where the work stands, with anything \
             that the last reply leaves undone, and ask the user how to go on.".into();
     }
     safe!("{}.", Redacted::join(steps, "; "))

@@ -64,7 +64,7 @@ fn only_the_latest_outcome_of_each_check_counts() {
         &[
             "Tests passed",
             "finished its last turn",
-            "no failure or task is on record as open",
+            "no failing check or open task is on record",
         ],
     );
     assert_lacks(&handoff, &["FAILED", "test_discount"]);
