@@ -121,15 +121,18 @@ pub fn of<const N: usize>(bytes: &[u8], sets: &[Set; N]) -> [u64; N] {
 }
 
 /// Returns where the newlines stand. On short lines, a search for each takes twice as long.
-pub fn newlines(bytes: &[u8]) -> impl Iterator<Item = usize> {
-    (0..bytes.len()).step_by(BLOCK).flat_map(|start| {
-        let [mut left] = of(&bytes[start..], &[const { Set::of(b"\n") }]);
-        std::iter::from_fn(move || {
-            let place = left.lowest_one()?;
+pub fn newlines(bytes: &[u8]) -> Vec<usize> {
+    let mut places = Vec::with_capacity(bytes.len() / 32);
+    let mut spare = Spare::default();
+    dispatch!(Level::new(), simd => for start in (0..bytes.len()).step_by(BLOCK) {
+        let block = Window::new(simd, &bytes[start..], &mut spare).at(0);
+        let mut left = block.simd_eq(b'\n').to_bitmask();
+        while let Some(place) = left.lowest_one() {
+            places.push(start + place as usize);
             left &= left - 1;
-            Some(start + place as usize)
-        })
-    })
+        }
+    });
+    places
 }
 
 #[cfg(test)]

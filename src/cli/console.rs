@@ -87,6 +87,7 @@ impl Console {
         &self,
         write: impl FnOnce(&mut dyn FnMut(&str) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
+        crate::platform::keep_freed_memory();
         let mut stdout = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
         write(&mut |piece| finish(stdout.write_all(piece.as_bytes())))?;
         finish(stdout.flush())

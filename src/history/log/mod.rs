@@ -65,6 +65,7 @@ pub struct Log<'a> {
     secrets: Vec<Fingerprint>,
     redactor: Redactor,
     exclusions: OnceCell<Exclusions>,
+    body_files: OnceCell<BodyFiles>,
     /// The bodies of the batch that was unpacked last, with the numbers of its events.
     bodies: RefCell<Option<(RangeInclusive<u64>, Vec<u8>)>>,
 }
@@ -82,6 +83,7 @@ impl<'a> Log<'a> {
             secrets,
             session,
             exclusions: OnceCell::new(),
+            body_files: OnceCell::new(),
             bodies: RefCell::default(),
         })
     }
@@ -199,10 +201,7 @@ impl<'a> Log<'a> {
                     Range { end: 0, .. } => {
                         batch::unpack(row.get_ref(4)?.as_blob().map_err(damaged)?)
                     }
-                    place => {
-                        let files = BodyFiles::of(self.context.data_dir()?, self.store)?;
-                        batch::unpack(&files.read(self.session.key, place)?)
-                    }
+                    place => batch::unpack(&self.body_files()?.read(self.session.key, place)?),
                 };
                 Ok((first..=first + number(1)? - 1, bodies?))
             })?;
@@ -212,6 +211,14 @@ impl<'a> Log<'a> {
             .and_then(|(_, bodies)| bodies.get(event.body.clone()));
         let missing = || damaged(format!("the text of event {} is missing", event.number));
         batch::as_text(body.ok_or_else(missing)?).map(str::to_owned)
+    }
+
+    fn body_files(&self) -> Result<&BodyFiles> {
+        if let Some(files) = self.body_files.get() {
+            return Ok(files);
+        }
+        let files = BodyFiles::of(self.context.data_dir()?, self.store)?;
+        Ok(self.body_files.get_or_init(|| files))
     }
 
     /// Decodes the batch that holds an event. Neighbouring batches mostly share their `origin`.

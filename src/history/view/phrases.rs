@@ -17,8 +17,9 @@ pub fn quote(text: &Redacted) -> Redacted {
     {
         return text.prefixed("> ", |text| {
             let (text, mut next) = (text.trim_end(), 0);
-            let ends =
-                bits::newlines(text.as_bytes()).chain((!text.is_empty()).then_some(text.len()));
+            let ends = bits::newlines(text.as_bytes())
+                .into_iter()
+                .chain((!text.is_empty()).then_some(text.len()));
             ends.map(move |end| &text[std::mem::replace(&mut next, end + 1)..end])
         });
     }

@@ -58,11 +58,8 @@ static PLAIN_TOKENS: List = List::new(
 
 pub fn classify(name: &str) -> Option<Holds> {
     let (mut before, mut last) = ("", "");
-    let mut mentions_secret = false;
     for word in words(name) {
         if last.is_empty() || !QUALIFIERS.has(word) {
-            mentions_secret |= listed("password secret token apikey", last)
-                || listed("api", before) && listed("key", last);
             (before, last) = (last, word);
         }
     }
@@ -141,6 +138,17 @@ pub fn classify(name: &str) -> Option<Holds> {
         let is_plain = listed("keys", last) && PLAIN_KEYS.has(before);
         (!is_plain).then_some(Holds::Key)?
     } else {
-        (mentions_secret && !ATTRIBUTES.has(last)).then_some(Holds::AnyKey)?
+        (mentions_secret(name) && !ATTRIBUTES.has(last)).then_some(Holds::AnyKey)?
     })
+}
+
+fn mentions_secret(name: &str) -> bool {
+    let mut before = "";
+    words(name)
+        .filter(|word| !QUALIFIERS.has(word))
+        .any(|word| {
+            let is_api_key = listed("key", word) && listed("api", before);
+            before = word;
+            is_api_key || listed("password secret token apikey", word)
+        })
 }

@@ -117,7 +117,8 @@ impl Around<'_, '_, '_> {
     /// Reads back: "use X as the password", `echo X | docker secret create`.
     fn behind(&mut self) -> Option<usize> {
         let start = self.scan.backward(self.name.start, 200, |b| b != b'\n');
-        let mut words = self.scan.text[start..self.name.start].rsplit(' ').skip(1);
+        // `rsplit` with a character calls a search for each word, which costs more than it saves.
+        let mut words = self.scan.text[start..self.name.start].rsplit([' ']).skip(1);
         let mut next = "";
         for index in 0..WORDS_BEHIND {
             let word = words.next()?;
