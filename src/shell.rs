@@ -60,6 +60,14 @@ pub enum Redirect {
 }
 
 impl Command {
+    /// Returns the files that it is fed with `<`.
+    pub fn inputs(&self) -> impl Iterator<Item = &str> {
+        self.redirects.iter().filter_map(|redirect| match redirect {
+            Redirect::Read(path) => Some(path.as_str()),
+            _ => None,
+        })
+    }
+
     /// Returns the program's name without its folder or `.exe`; empty if there is none.
     pub fn program(&self) -> &str {
         self.words.first().map_or("", |word| program_name(word))

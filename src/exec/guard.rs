@@ -88,13 +88,7 @@ impl<'a> Guard<'a> {
         if let Some(denied) = printed_file(command, |word| check(word).is_err()) {
             check(&denied)?;
         }
-        command
-            .redirects
-            .iter()
-            .try_for_each(|redirect| match redirect {
-                shell::Redirect::Read(path) => check(path),
-                _ => Ok(()),
-            })
+        command.inputs().try_for_each(check)
     }
 
     /// Checks a word that may name a file, a whole folder or a pattern of files.

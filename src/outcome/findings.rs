@@ -85,6 +85,13 @@ pub fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
 pub struct Failures(pub Vec<Failure>);
 
 impl Failures {
+    /// Puts a package's name after those of the failures from `first` on.
+    pub fn place_in(&mut self, package: &str, first: usize) {
+        for failure in &mut self.0[first..] {
+            failure.name += &format!(" ({package})");
+        }
+    }
+
     /// Adds a failure, or gives its message to one that was only named so far.
     pub fn add<'a>(&mut self, name: &str, message: impl IntoIterator<Item = &'a str>) {
         let name = clip(name);

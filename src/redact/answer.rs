@@ -47,24 +47,29 @@ fn secret_asked_for(sentence: &str) -> Option<Cue> {
     let typed: Vec<&str> = sentence.split_whitespace().collect();
     let words: Vec<&str> = typed.iter().copied().map(bare).collect();
     let asks = |&at: &usize| {
-        // A bullet, a number or a comma ends what came before.
-        let opens =
-            |before: &&str| !before.ends_with(char::is_alphabetic) || listed(OPENERS, before);
-        let next = words.get(at + 1).copied().unwrap_or("");
-        let mut leads = words[at.saturating_sub(4)..at].iter();
-        // "Then send the token with each request" and "we need to hash it" are plans.
-        let is_order = at == 0
-            || opens(&typed[at - 1])
-                && (!listed("need send", words[at]) || listed("me your", next))
-            || leads.clone().any(|it| listed(ADDRESSES, it))
-            || leads.any(|it| listed("we we'll we’ll", it)) && listed("the your", next);
-        listed(REQUESTS, words[at])
-            && is_order
-            && (next != "to" || words.get(at + 2) == Some(&"know"))
+        listed(REQUESTS, words[at]) && is_order(&typed, &words, at)
             || listed(QUESTIONS, words[at]) && sentence.ends_with('?')
     };
     let wanted = &words[(0..words.len()).find(asks)? + 1..];
     let is_cue = |word: &&str| Cue::strongest_in(word).is_some();
     let is_other = names_other(wanted.first()?) && !wanted.get(1).is_some_and(is_cue);
     Cue::strongest_in(&wanted.join(" ")).filter(|_| !is_other)
+}
+
+/// Tells whether a verb is said to the user. `words` are the `typed` ones without their signs.
+fn is_order(typed: &[&str], words: &[&str], at: usize) -> bool {
+    // A bullet, a number or a comma ends what came before.
+    let opens = |before: &str| !before.ends_with(char::is_alphabetic) || listed(OPENERS, before);
+    let next = words.get(at + 1).copied().unwrap_or("");
+    let is_led_by = |list| {
+        words[at.saturating_sub(4)..at]
+            .iter()
+            .any(|it| listed(list, it))
+    };
+    // "Then send the token with each request" and "we need to hash it" are plans.
+    let is_addressed = at == 0
+        || opens(typed[at - 1]) && (!listed("need send", words[at]) || listed("me your", next))
+        || is_led_by(ADDRESSES)
+        || is_led_by("we we'll we’ll") && listed("the your", next);
+    is_addressed && (next != "to" || words.get(at + 2) == Some(&"know"))
 }

@@ -85,8 +85,9 @@ pub struct Followed {
 
 impl Followed {
     pub fn new(mut sorted: Vec<Fingerprint>) -> Self {
-        // The first in order names the mask, however the sightings arrived.
+        // A half has seven bits, so any other comes from a damaged file and can match nothing.
         sorted.retain(|print| print.head.is_ascii());
+        // The first in order names the mask, however the sightings arrived.
         sorted.sort_unstable();
         sorted.dedup_by_key(|print| (print.head, print.length, print.hash));
         let mut halves = [Set::default(); 2];

@@ -53,9 +53,7 @@ pub fn read(lines: &[Line], found: &mut Findings) {
             found.broken = true;
             found.has_unbuilt_part |= text.ends_with(" [build failed]");
             if let Some(package) = text.split(['\t', ' ']).nth(1) {
-                for failure in &mut found.failures.0[placed..] {
-                    failure.name += &format!(" ({package})");
-                }
+                found.failures.place_in(package, placed);
                 placed = found.failures.0.len();
             }
         } else if text.starts_with("panic: test timed out") {

@@ -38,9 +38,7 @@ pub fn read(lines: &[Line]) -> Findings {
         }
         if !lines[0].package.is_empty() {
             found.independent = true;
-            for failure in &mut found.failures.0[known..] {
-                failure.name += &format!(" ({})", lines[0].package);
-            }
+            found.failures.place_in(lines[0].package, known);
         }
     }
     found

@@ -25,13 +25,7 @@ pub fn printed_file(command: &Command, excluded: impl Fn(&&str) -> bool) -> Opti
             .iter()
             .any(|word| flags.split(' ').any(|flag| flag == word))
     };
-    let input = command
-        .redirects
-        .iter()
-        .filter_map(|redirect| match redirect {
-            Redirect::Read(path) => Some(path.as_str()),
-            _ => None,
-        });
+    let input = command.inputs();
     let path = if program == "curl" {
         operands(command)
             .filter_map(|word| word.strip_prefix("file://"))

@@ -214,13 +214,15 @@ pub fn is_secret(value: &str, holds: Holds, setting: Setting) -> bool {
     // `Maple.river7` reads like a member, but no member is named so.
     let is_chosen = || looks(value) >= Some(Looks::Worded);
     // Laravel's rules for a field.
-    let is_rule = ["required|", "nullable|", "sometimes|"]
-        .iter()
-        .any(|it| value.starts_with(it));
+    let is_rule = || {
+        ["required|", "nullable|", "sometimes|"]
+            .iter()
+            .any(|it| value.starts_with(it))
+    };
     let is_flags = value.starts_with("0x") && value.len() <= 18;
     is_candidate
         && !is_flags
-        && !is_rule
+        && !is_rule()
         && (is_literal && matches!(holds, Holds::Password | Holds::Secret)
             || !shape::is_field(value))
         && !is_constant()
