@@ -1,12 +1,13 @@
 //! What every feature is given: the environment, the settings, the project and the data folder.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::config::{self, Config, Loaded, Overrides};
 use crate::env::Env;
 use crate::error::{Error, IoContext, Result};
 use crate::fs::{self, Audience};
+use crate::parallel::locked;
 use crate::platform;
 use crate::project::Project;
 use crate::redact::{Exclusions, Redactor};
@@ -51,6 +52,15 @@ impl Context {
             warnings: Arc::default(),
             ..self.clone()
         }
+    }
+
+    /// Takes notice if a plain folder has become a repository, as under a server's eyes it often does.
+    #[must_use]
+    pub fn after_any_git_init(mut self) -> Self {
+        if !self.project.is_git() && self.project.worktree.join(".git").exists() {
+            self.project = Project::containing(&self.project.worktree);
+        }
+        self
     }
 
     /// Tells whether a real path is the root, the home folder or above it, and so no one project.
@@ -118,13 +128,13 @@ impl Context {
     /// Reports something that was skipped or repaired. The door that called shows it.
     pub fn warn(&self, warning: impl Into<String>) {
         let warning = warning.into();
-        let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut warnings = locked(&self.warnings);
         if !warnings.contains(&warning) {
             warnings.push(warning);
         }
     }
 
     pub fn take_warnings(&self) -> Vec<String> {
-        std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut locked(&self.warnings))
     }
 }

@@ -1,8 +1,10 @@
 //! Spreads independent work over the machine's cores.
 
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, Scope, ScopedJoinHandle};
+
+use crate::platform::Core;
 
 /// Returns how many threads are worth running. More than eight only add memory.
 pub fn threads() -> usize {
@@ -34,7 +36,7 @@ pub fn map_if_many<'a, T: Sync, R: Send>(
     };
     let mut results = thread::scope(|scope| {
         let others: Vec<_> = (1..threads().min(items.len()))
-            .map(|_| scope.spawn(drain))
+            .map(|_| start(scope, drain))
             .collect();
         let mut results = drain();
         for other in others {
@@ -49,12 +51,32 @@ pub fn map_if_many<'a, T: Sync, R: Send>(
 /// Does the first job on another thread, while this one does the second.
 pub fn join<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
     thread::scope(|scope| {
-        let (first, second) = (scope.spawn(first), second());
+        let (first, second) = (start(scope, first), second());
         (or_resume_panic(first.join()), second)
     })
+}
+
+/// Starts a thread that runs beside this one from its first moment.
+fn start<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> ScopedJoinHandle<'scope, T> {
+    let taken = Core::current();
+    let thread = scope.spawn(move || {
+        taken.leave();
+        work()
+    });
+    // It has to run in order to leave.
+    thread::yield_now();
+    thread
 }
 
 /// Takes a thread's result, and carries its panic on in this thread.
 pub fn or_resume_panic<T>(joined: thread::Result<T>) -> T {
     joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// Locks a mutex, also one whose holder panicked.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -13,7 +13,7 @@ mod shapes;
 
 use self::launch::Launcher;
 pub use self::reader::{
-    Action, Content, Extent, Fact, Output, Reader, Record, Sink, Skipped, Source, entries,
+    Action, Content, Enters, Extent, Fact, Output, Reader, Record, Sink, Skipped, Source, entries,
     parse_time,
 };
 pub use self::shapes::REFUSED;

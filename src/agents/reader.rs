@@ -21,13 +21,17 @@ use crate::fs;
 /// Reads one agent's history, and never changes it.
 pub trait Reader: Sync {
     /// Lists every thread without reading any. An agent that is not installed has none.
-    fn discover(&self, context: &Context) -> Vec<Source>;
+    fn discover(&self, context: &Context, enters: Enters<'_>) -> Vec<Source>;
 
     /// Tells `sink` what a thread holds, and returns the cursor from which to go on later.
     ///
     /// Repeating a record is harmless, so a reader that is unsure of its cursor starts again.
     fn read(&self, source: &Source, extent: Extent<'_>, sink: &mut dyn Sink) -> Result<String>;
 }
+
+/// Tells whether a folder is worth listing. A reader may ask about a folder if each new thread
+/// in it is a new entry of its own, or a subagent of a thread that is there.
+pub type Enters<'a> = &'a mut dyn FnMut(&Path) -> bool;
 
 /// One thread: a main conversation, or a subagent's.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

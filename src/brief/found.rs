@@ -79,7 +79,10 @@ pub(super) fn search(
         .flatten();
 
     let hits = answer.hits.into_iter().next().unwrap_or_default();
-    let floor = hits.first().map_or(0.0, |best| best.score * WEAKEST);
+    // What a hit gains by its wording, past 1, makes the others no weaker.
+    let floor = hits
+        .first()
+        .map_or(0.0, |best| best.score.min(1.0) * WEAKEST);
     let mut seen_sessions: Vec<String> = own.map(|session| session.id).into_iter().collect();
     let mut entries: Vec<Entry> = Vec::new();
     for hit in hits.into_iter().filter(|hit| hit.score >= floor) {

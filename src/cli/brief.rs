@@ -6,7 +6,7 @@ use super::Invocation;
 use crate::brief::{self, Reader, Request};
 use crate::error::Result;
 use crate::find::Finder;
-use crate::history::History;
+use crate::history::{History, Scope};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -19,7 +19,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, Invocation { context, console }: &Invocation) -> Result<ExitCode> {
-        let history = History::open(context)?;
+        let history = History::open_for(context, Scope::Project)?;
         // An agent that runs this in its shell says who it is.
         let caller = ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"]
             .into_iter()

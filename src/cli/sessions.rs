@@ -71,7 +71,7 @@ impl Args {
         } else {
             Scope::Project
         };
-        let history = History::open(context)?;
+        let history = History::open_for(context, scope)?;
         history.warn_of_problems(scope)?;
         let sessions = history.newest(scope, agent, self.limit.map(NonZeroUsize::get))?;
         let redactor = context.redactor();

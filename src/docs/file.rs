@@ -106,7 +106,7 @@ impl File {
         let masked = (digest != Some(xxh3_64(raw.as_bytes()))).then(|| redactor.text(&raw));
         let whole = masked.as_deref().unwrap_or(&raw);
         let chunk = self.cut(whole).into_iter().nth(number)?;
-        let mut text = redactor.text(&whole[chunk.range.clone()]);
+        let text = redactor.text(&whole[chunk.range.clone()]);
         let mut line = chunk::line_at(whole, chunk.range.start);
         // A mask may stand for several lines.
         let lost =
@@ -117,9 +117,6 @@ impl File {
             line += later
                 .position(|raw| raw.starts_with(start) && !raw.is_empty())
                 .unwrap_or(0);
-        }
-        while text.contains("\n\n\n") {
-            text = text.replace("\n\n\n", "\n\n");
         }
         Some(Passage {
             title: redactor.text(&chunk.title()),
@@ -135,7 +132,19 @@ impl File {
             Some("log") => Format::Plain,
             _ => Format::Markdown,
         };
-        chunk::split(text, format)
+        let mut chunks = chunk::split(text, format);
+        // Site generators show this title in place of a first heading.
+        if let Some(title) = chunk::front_matter_title(text) {
+            for chunk in chunks
+                .iter_mut()
+                .filter(|it| !it.heading.starts_with(title))
+            {
+                chunk.heading = format!("{title} > {}", chunk.heading)
+                    .trim_suffix(" > ")
+                    .into();
+            }
+        }
+        chunks
     }
 
     /// Reads the text. What a treatment removes leaves blank lines, so that citations stay right.

@@ -277,6 +277,9 @@ impl Lister<'_> {
         };
         let honours_ignores = recursive && source.kind != SourceKind::Context;
         let ignores = honours_ignores.then(|| self.ignores_around(&base));
+        // Whoever names a folder that git ignores whole wants its files all the same.
+        let ignores =
+            ignores.filter(|it| source.kind == SourceKind::Rest || !it.cover_all_in(&base));
         let (mut found, mut links) = (Vec::new(), Vec::new());
         self.watch.add(&base);
         for (count, seen) in walk(&base, ignores, enters, look).enumerate() {

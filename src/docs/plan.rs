@@ -18,6 +18,8 @@ pub struct Plan {
     pub(super) problems: Vec<String>,
     /// The docs config, if it names the sources.
     config: Option<PathBuf>,
+    /// A repository has ignore rules beside its `.gitignore` files.
+    is_git: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -64,7 +66,10 @@ impl Selection {
 impl Plan {
     /// Plans the project's docs, with what was added to them.
     pub fn of_project(context: &Context, store: &Store) -> Result<Self> {
-        let mut plan = Self::default();
+        let mut plan = Self {
+            is_git: context.project.is_git(),
+            ..Self::default()
+        };
         let config = DocsConfig::nearest(&context.env)?;
         if let Some(config) = &config
             && let Some(sources) = &config.sources

@@ -43,7 +43,7 @@ pub fn check(
             history.warn_of_gaps(session)?;
         }
         report.sessions = Some(sessions.len());
-        let sources = agent.reader.discover(&scratch);
+        let sources = agent.reader.discover(&scratch, &mut |_| true);
         report.session_storage = common_folder(sources.iter().flat_map(|source| &source.paths));
     }
     history

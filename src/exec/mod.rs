@@ -17,7 +17,7 @@ mod screen;
 mod source;
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 pub use self::batch::{Batch, Step};
@@ -31,6 +31,7 @@ use self::screen::Screen;
 use crate::context::Context;
 use crate::error::Result;
 use crate::find::Finder;
+use crate::parallel::locked;
 use crate::process::Ending;
 
 /// Tells a running program's watcher that nobody waits for it any more.
@@ -76,10 +77,7 @@ impl Executor {
         let (child, captured) = child::run(&context.env, &root, &program, false, &mut allowance)?;
         let is_left = asked.background && captured.ending != Ending::TooMuchOutput && !cancelled();
         if is_left {
-            let mut background = self
-                .background
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner);
+            let mut background = locked(&self.background);
             background.push(child.muted());
         } else {
             drop(child);

@@ -35,6 +35,7 @@ impl Shelved {
         answer.status.docs += self.listing.docs.len();
         answer.status.doc_chunks += self.chunks;
         answer.status.pending_docs += self.pending;
+        answer.has_skipped_docs |= !self.listing.passed_over.is_empty();
         answer.problems.extend_from_slice(&self.listing.problems);
     }
 }

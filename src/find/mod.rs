@@ -9,7 +9,7 @@ mod ranker;
 mod sessions;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -23,6 +23,7 @@ use crate::context::Context;
 use crate::docs::Plan;
 use crate::error::{Error, Result};
 use crate::history::{History, Scope};
+use crate::parallel::locked;
 use crate::repos;
 use crate::search::index::Index;
 pub use crate::search::index::Pace;
@@ -99,16 +100,20 @@ pub struct Answer {
     pub status: Status,
     /// Why some docs could not be searched. They were also given as warnings.
     pub problems: Vec<String>,
+    has_skipped_docs: bool,
 }
 
 impl Answer {
     /// Words why a query has no hit.
     pub fn why_empty(&self, query: usize) -> &'static str {
-        match self.terms[query].is_empty() {
-            true => {
+        match (self.terms[query].is_empty(), self.has_skipped_docs) {
+            (true, _) => {
                 "No results found: words as common as `the` or `where` are not indexed. Add a rarer one."
             }
-            false => "No results found.",
+            (_, true) => {
+                "No results found. Some files are left out of the docs, and `cb index` names them."
+            }
+            _ => "No results found.",
         }
     }
 }
@@ -244,8 +249,4 @@ fn settings_version(context: &Context, store: &Store) -> Result<u64> {
         settings.as_bytes(),
         store::identity(store)?,
     ))
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -16,15 +16,20 @@ use crate::safe;
 use crate::search::excerpt::{self, excerpt};
 use crate::search::index::Place;
 use crate::search::query::Query;
+use crate::search::quotation::Quotation;
 use crate::search::score::{Ranked, Verdict};
 use crate::search::{Corpus, Matches};
 
 /// So that one long session cannot fill the answer. Naming a source lifts it.
 const HITS_PER_SESSION: usize = 3;
-/// The index has no word order for tool output, so that is judged on this many hits' text.
+/// The index knows little of word order, so that is judged on this many hits' text.
 const REORDERED: usize = 10;
-/// What tool output gains by having the query's words in their order, and again as typed.
+/// How many more outputs are read in search of a quotation.
+const READ_FOR_QUOTATION: usize = 6;
+/// What tool output gains by having the query's words in their order.
 const ORDER_BONUS: f32 = 0.25;
+/// Puts a hit that has a quotation before all that do not.
+const QUOTED_BONUS: f32 = 1.0;
 
 pub struct Ranker<'a> {
     history: &'a History<'a>,
@@ -43,10 +48,20 @@ struct Shown {
     events: HashMap<usize, Vec<u32>>,
 }
 
-struct Asked<'a> {
-    text: &'a str,
+struct Asked {
     query: Query,
+    quotation: Option<Quotation>,
     terms: Vec<String>,
+}
+
+/// How much a hit's text counts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scrutiny {
+    /// It is no hit without the quotation.
+    MustQuote,
+    MayGain,
+    /// It keeps its rank, so that a higher limit only adds hits.
+    None,
 }
 
 impl<'a> Ranker<'a> {
@@ -84,25 +99,43 @@ impl<'a> Ranker<'a> {
     /// Returns the hits, and the terms that they were matched by.
     pub fn search(&self, text: &str) -> Result<(Vec<Hit>, Vec<String>)> {
         let query = Query::parse(text);
-        let doc_count: usize = self.shelves.iter().map(|s| s.listing.docs.len()).sum();
-        let session_at = |file: usize| self.sessions.zip(file.checked_sub(doc_count));
         let recency =
-            |file| session_at(file).map_or(1.0, |(sessions, number)| sessions.recency(number));
+            |file| (self.session_at(file)).map_or(1.0, |(sessions, at)| sessions.recency(at));
         let Matches { mut ranking, terms } = self.corpus.search(&query, recency)?;
-        let asked = Asked { text, query, terms };
+        let quotation = Quotation::of(text, &query);
+        let asked = Asked {
+            query,
+            quotation,
+            terms,
+        };
 
         let limit = self.request.limit.min(MOST_HITS);
-        let reorders = self.sessions.is_some() && !asked.query.pairs.is_empty();
+        let reorders =
+            asked.quotation.is_some() || self.sessions.is_some() && !asked.query.pairs.is_empty();
         let (mut hits, mut shown) = (Vec::new(), Shown::default());
+        if asked.quotation.is_some() {
+            let mut reads = 0..READ_FOR_QUOTATION;
+            for ranked in ranking.bulk_with_all(asked.query.word_count()) {
+                let is_new = shown.events.get(&ranked.file).is_none_or(Vec::is_empty);
+                if is_new && reads.next().is_none() {
+                    break;
+                }
+                if is_new
+                    && let Verdict::Take(hit) =
+                        self.hit(ranked, &asked, Scrutiny::MustQuote, &mut shown)?
+                {
+                    hits.push(hit);
+                }
+            }
+        }
         while hits.len() < limit.max(if reorders { REORDERED } else { 0 }) {
+            let scrutiny = if hits.len() < REORDERED {
+                Scrutiny::MayGain
+            } else {
+                Scrutiny::None
+            };
             let next = ranking.next_accepted(|ranked| {
-                let verdict = match session_at(ranked.file) {
-                    Some((sessions, number)) => {
-                        self.event_hit(&sessions.list[number], ranked, &asked, &mut shown)
-                    }
-                    None => self.doc_hit(ranked, &asked, &mut shown),
-                };
-                match verdict {
+                match self.hit(ranked, &asked, scrutiny, &mut shown) {
                     Ok(Verdict::Take(hit)) => Verdict::Take(Ok(hit)),
                     Ok(Verdict::Skip) => Verdict::Skip,
                     Ok(Verdict::SkipFile) => Verdict::SkipFile,
@@ -115,6 +148,26 @@ impl<'a> Ranker<'a> {
         hits.sort_by(|a, b| b.score.total_cmp(&a.score));
         hits.truncate(limit);
         Ok((hits, asked.terms))
+    }
+
+    fn session_at(&self, file: usize) -> Option<(&Sessions, usize)> {
+        let doc_count = self.shelves.iter().map(|s| s.listing.docs.len()).sum();
+        self.sessions.zip(file.checked_sub(doc_count))
+    }
+
+    fn hit(
+        &self,
+        ranked: Ranked,
+        asked: &Asked,
+        scrutiny: Scrutiny,
+        shown: &mut Shown,
+    ) -> Result<Verdict<Hit>> {
+        match self.session_at(ranked.file) {
+            Some((sessions, at)) => {
+                self.event_hit(&sessions.list[at], ranked, asked, scrutiny, shown)
+            }
+            None => self.doc_hit(ranked, asked, scrutiny, shown),
+        }
     }
 
     /// Returns a document, and the digest of its text as it was indexed.
@@ -131,7 +184,8 @@ impl<'a> Ranker<'a> {
     fn doc_hit(
         &self,
         ranked: Ranked,
-        asked: &Asked<'_>,
+        asked: &Asked,
+        scrutiny: Scrutiny,
         shown: &mut Shown,
     ) -> Result<Verdict<Hit>> {
         let Some((doc, digest)) = self.doc(ranked.file) else {
@@ -162,6 +216,11 @@ impl<'a> Ranker<'a> {
         if !shown.passages.insert(xxh3_64(identity.as_bytes())) {
             return Ok(Verdict::Skip);
         }
+        let (mut text, passed) = excerpt(&passage.text, &asked.terms, self.request.excerpt);
+        while text.contains("\n\n\n") {
+            text = text.replace("\n\n\n", "\n\n");
+        }
+        let is_quoted = asked.is_quoted(scrutiny, [&passage.title, &passage.text]);
         Ok(Verdict::Take(Hit {
             kind: if doc.is_context {
                 Kind::Context
@@ -170,11 +229,11 @@ impl<'a> Ranker<'a> {
             },
             source,
             title: passage.title,
-            text: excerpt(&passage.text, &asked.terms, self.request.excerpt),
-            score: ranked.score,
+            text,
+            score: ranked.score + QUOTED_BONUS * f32::from(is_quoted),
             citation: Citation::Line {
                 path,
-                line: passage.line,
+                line: passage.line + passed,
                 is_file: matches!(doc.content, Content::File(_)),
             },
         }))
@@ -184,7 +243,8 @@ impl<'a> Ranker<'a> {
         &self,
         session: &Progress,
         ranked: Ranked,
-        asked: &Asked<'_>,
+        asked: &Asked,
+        scrutiny: Scrutiny,
         shown: &mut Shown,
     ) -> Result<Verdict<Hit>> {
         let Place { item, chunk } = self.corpus.place(ranked);
@@ -208,8 +268,11 @@ impl<'a> Ranker<'a> {
         let Some(piece) = whole.pieces().nth(chunk as usize) else {
             return Ok(Verdict::Skip);
         };
+        let is_quoted = asked.is_quoted(scrutiny, [piece.heading, piece.text]);
         let identity = format!("{} {} {}", event.external_id, event.time, piece.text);
-        if !shown.passages.insert(xxh3_64(identity.as_bytes())) {
+        if scrutiny == Scrutiny::MustQuote && !is_quoted
+            || !shown.passages.insert(xxh3_64(identity.as_bytes()))
+        {
             return Ok(Verdict::Skip);
         }
         events.push(item);
@@ -229,7 +292,7 @@ impl<'a> Ranker<'a> {
                 redactor.text(heading)
             ),
         };
-        let bonus = if ranked.is_bulk {
+        let bonus = if ranked.is_bulk && scrutiny != Scrutiny::None {
             ORDER_BONUS * asked.closeness(&text)
         } else {
             0.0
@@ -242,8 +305,8 @@ impl<'a> Ranker<'a> {
             },
             source: redactor.text(&sessions::label(session)),
             title,
-            text: excerpt(&text, &asked.terms, self.request.excerpt),
-            score: ranked.score * (1.0 + bonus),
+            text: excerpt(&text, &asked.terms, self.request.excerpt).0,
+            score: ranked.score * (1.0 + bonus) + QUOTED_BONUS * f32::from(is_quoted),
             citation: Citation::Event {
                 session: redactor.text(&session.id),
                 event: number,
@@ -259,8 +322,16 @@ impl<'a> Ranker<'a> {
     }
 }
 
-impl Asked<'_> {
-    /// Gives up to 1 for the share of the query's pairs that a text has, and 1 for its exact form.
+impl Asked {
+    fn is_quoted(&self, scrutiny: Scrutiny, texts: [&str; 2]) -> bool {
+        (self
+            .quotation
+            .as_ref()
+            .filter(|_| scrutiny != Scrutiny::None))
+        .is_some_and(|quotation| texts.iter().any(|text| quotation.is_in(text)))
+    }
+
+    /// Returns the share of the query's pairs that a text has.
     fn closeness(&self, text: &str) -> f32 {
         let pairs = &self.query.pairs;
         if pairs.is_empty() {
@@ -271,12 +342,6 @@ impl Asked<'_> {
             (found.array_windows())
                 .any(|[a, b]| [a.term, b.term] == **pair && b.position - a.position <= 1)
         };
-        let typed = self
-            .text
-            .trim()
-            .trim_matches(['"', '\'', '`'])
-            .to_lowercase();
         pairs.iter().filter(has).count() as f32 / pairs.len() as f32
-            + f32::from(text.to_lowercase().contains(&typed))
     }
 }

@@ -5,17 +5,20 @@ use std::sync::Mutex;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::events::EventText;
-use super::{Request, Source, Status, locked};
+use super::{Request, Source, Status};
 use crate::context::Context;
 use crate::error::Result;
 use crate::history::{History, NOTES, Progress, Scope};
-use crate::parallel;
+use crate::parallel::{self, locked};
 use crate::search::index::{Catalog, Coverage, Document, Index, Pace, Place, Writer};
+use crate::search::query::Query;
 
 const INDEX: &str = "history";
 /// An old session counts this much less than the newest.
 const RECENCY_SHARE: f32 = 0.2;
 const HALF_LIFE_DAYS: f32 = 30.0;
+/// About as many terms as are looked up while the sessions are listed.
+const LOCATED_AHEAD: usize = 4;
 /// More would only queue for the store.
 const MOST_READERS: usize = 4;
 /// Fewer are not worth a connection of their own.
@@ -39,10 +42,14 @@ impl Sessions {
             Some(index) => index,
             None => index.insert(Index::new(history.context().data_dir()?, INDEX)),
         };
+        let queries = request.queries;
         let (opened, listed) = parallel::join(
-            || index.open(),
             || {
-                history.refresh()?;
+                let terms = queries.iter().flat_map(|it| Query::parse(it).terms);
+                index.open(&Vec::from_iter(terms.map(|it| it.text).take(LOCATED_AHEAD)))
+            },
+            || {
+                history.refresh(request.scope)?;
                 history.warn_of_problems(request.scope)?;
                 history.progress(request.scope)
             },

@@ -209,7 +209,7 @@ pub fn run(
     })?;
 
     // The agent's work is done, so one failure here must neither hide its exit code nor stop the other steps.
-    let mut steps = vec![history.refresh()];
+    let mut steps = vec![history.refresh(Scope::Everywhere)];
     if native_id.is_none() {
         steps.push(
             earlier
@@ -298,7 +298,7 @@ impl Earlier {
             return Ok(None);
         };
         history.absorb(session, other)?;
-        history.refresh()?;
+        history.refresh(Scope::Everywhere)?;
         Ok(history
             .threads(session)?
             .into_iter()

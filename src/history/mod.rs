@@ -12,10 +12,10 @@ mod session;
 mod snapshot;
 pub mod view;
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use self::catalog::Found;
 pub use self::catalog::Scope;
 pub use self::log::{Appender, BodyFiles, Draft, Log};
 pub use self::record::{Bookmark, Gaps};
@@ -60,13 +60,6 @@ pub fn source_named(name: &str) -> Result<&'static str> {
     }
 }
 
-/// One source of history, and the threads that it has now, by their ids.
-struct Found {
-    agent: &'static str,
-    reader: &'static dyn Reader,
-    sources: HashMap<String, Source, foldhash::fast::RandomState>,
-}
-
 /// The way to sessions. It holds one connection to the store.
 pub struct History<'a> {
     context: &'a Context,
@@ -80,8 +73,13 @@ pub struct History<'a> {
 impl<'a> History<'a> {
     /// Opens the store, and brings the list of sessions up to date with the agents' histories.
     pub fn open(context: &'a Context) -> Result<Self> {
+        Self::open_for(context, Scope::Everywhere)
+    }
+
+    /// Like [`History::open`], for a caller that touches no session out of `scope`.
+    pub fn open_for(context: &'a Context, scope: Scope) -> Result<Self> {
         let mut history = Self::as_stored(context)?;
-        history.refresh()?;
+        history.refresh(scope)?;
         Ok(history)
     }
 
@@ -166,6 +164,11 @@ impl<'a> History<'a> {
             .iter()
             .chain(&*self.found)
             .filter(|found| found.agent == thread.agent);
-        own.find_map(|found| Some((found.reader, found.sources.get(&thread.source_id)?)))
+        own.find_map(|found| {
+            Some((
+                found.reader,
+                &found.sources[found.place_of(&thread.source_id)?],
+            ))
+        })
     }
 }

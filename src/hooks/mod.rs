@@ -12,7 +12,7 @@ use crate::agents::integration::{Client, Hook};
 use crate::context::Context;
 use crate::error::Result;
 use crate::event::{Checkpoint, Payload};
-use crate::history::{History, Session, Status};
+use crate::history::{History, Scope, Session, Status};
 use crate::redact::Redacted;
 
 /// What an agent tells a hook.
@@ -55,7 +55,7 @@ impl Input {
 /// Returns what an agent should know as it starts, or starts again after a compaction.
 pub fn start(context: &Context, client: &Client, input: &Input) -> Result<Option<Redacted>> {
     // Drift is worth telling also when the store cannot be used.
-    let history = History::open(context)
+    let history = open(context, input)
         .inspect_err(|error| context.warn(&error.message))
         .ok();
     let mut lines = Vec::new();
@@ -87,7 +87,7 @@ pub fn prompt(context: &Context, client: &Client, input: &Input) -> Result<Optio
         .and_then(|commands| commands.compaction_mark);
     match (mark, &input.transcript_path) {
         (Some(mark), Some(transcript)) if words::are_missing(transcript, mark)? => {
-            let history = History::open(context)?;
+            let history = open(context, input)?;
             own_session(&history, input)?
                 .map_or(Ok(None), |own| words::restore(&history, &own, false))
         }
@@ -97,7 +97,7 @@ pub fn prompt(context: &Context, client: &Client, input: &Input) -> Result<Optio
 
 /// Reads the session into the log, where it outlives the agent's own copy, and makes a checkpoint.
 pub fn end(context: &Context, input: &Input) -> Result<()> {
-    let history = History::open(context)?;
+    let history = open(context, input)?;
     let Some(session) = own_session(&history, input)? else {
         return Ok(());
     };
@@ -127,8 +127,17 @@ pub fn finish(context: &Context, hook: Hook, input: &Input) -> Result<()> {
     if hook == Hook::End {
         return end(context, input);
     }
-    let history = History::open(context)?;
+    let history = open(context, input)?;
     own_session(&history, input)?.map_or(Ok(()), |own| history.read(&own).map(drop))
+}
+
+/// Opens the history of this project, and of the caller's session wherever that is filed.
+fn open<'a>(context: &'a Context, input: &Input) -> Result<History<'a>> {
+    let mut history = History::open_for(context, Scope::Project)?;
+    if own_session(&history, input)?.is_some_and(|own| !own.is_in(&context.project)) {
+        history.refresh(Scope::Everywhere)?;
+    }
+    Ok(history)
 }
 
 fn own_session(history: &History<'_>, input: &Input) -> Result<Option<Session>> {

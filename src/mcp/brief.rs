@@ -7,7 +7,7 @@ use super::toolset::{Call, Reply};
 use crate::brief::{self, Reader, Request};
 use crate::error::Result;
 use crate::find::Finder;
-use crate::history::History;
+use crate::history::{History, Scope};
 
 pub const DESCRIPTION: &str = "Call first. Unfinished work, latest handoff, contract drift, and docs and past work for a task.";
 /// More tokens than this could pass the 30 KB at which agents cut a result.
@@ -22,7 +22,7 @@ pub struct Arguments {
 }
 
 pub fn call(finder: &Finder, call: &Call, Arguments { task, budget }: Arguments) -> Result<Reply> {
-    let history = History::open(&call.context)?;
+    let history = History::open_for(&call.context, Scope::Project)?;
     let budget = budget.unwrap_or(brief::DEFAULT_BUDGET).min(LARGEST_BUDGET);
     let request = Request {
         task: task.as_deref(),

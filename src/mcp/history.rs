@@ -78,7 +78,7 @@ impl Toolset for History {
 
 impl History {
     fn list(&self, call: &Call, List { limit }: List) -> Result<Reply> {
-        let history = history::History::open(&call.context)?;
+        let history = history::History::open_for(&call.context, scope(call))?;
         let sessions = history.sessions(scope(call), None)?;
         let own = call.own_session(&history)?;
         let redactor = call.context.redactor();
@@ -122,7 +122,7 @@ impl History {
     }
 
     fn hand_off(&self, call: &Call, arguments: HandOff) -> Result<Reply> {
-        let history = history::History::open(&call.context)?;
+        let history = history::History::open_for(&call.context, scope(call))?;
         let session = match &given(arguments.session) {
             Some(name) => find(call, &history, name)?,
             None => {
@@ -167,7 +167,7 @@ impl History {
             page: number,
         }: Read,
     ) -> Result<Reply> {
-        let history = history::History::open(&call.context)?;
+        let history = history::History::open_for(&call.context, scope(call))?;
         let log = history.read(&find(call, &history, &session)?)?;
         let last = to.unwrap_or(from);
         if last < from {

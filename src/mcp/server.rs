@@ -65,7 +65,7 @@ impl Server {
             Effect::Fetches | Effect::Runs => Box::new(()),
         };
         let token = request.ct.clone();
-        let context = Arc::new(self.context.with_own_warnings());
+        let context = Arc::new(self.context.with_own_warnings().after_any_git_init());
         let call = Call {
             context: context.clone(),
             caller: self.caller(request),

@@ -13,7 +13,7 @@ use super::filter::session_of;
 use super::session_file::{self, UNSESSIONED, UNSESSIONED_KEY};
 use super::{Entry, Filter, Location, Notebook};
 use crate::agents::jsonl::{self, Format, Position};
-use crate::agents::{Extent, Fact, Reader, Record, Sink, Source};
+use crate::agents::{Enters, Extent, Fact, Reader, Record, Sink, Source};
 use crate::context::Context;
 use crate::error::Result;
 use crate::event::{Note, Payload};
@@ -53,7 +53,7 @@ fn thread_id(session: &str, repo: Option<&str>) -> String {
 }
 
 impl Reader for History {
-    fn discover(&self, context: &Context) -> Vec<Source> {
+    fn discover(&self, context: &Context, _enters: Enters<'_>) -> Vec<Source> {
         // Without a home folder there are no notes.
         let Ok(location) = Location::find(context) else {
             return Vec::new();

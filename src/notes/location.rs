@@ -1,7 +1,7 @@
 //! Finding the store. Every client, and the command line, must arrive at the same root.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde_json::Value;
 
@@ -11,6 +11,7 @@ use crate::context::Context;
 use crate::env::Env;
 use crate::error::Result;
 use crate::fs::read_text;
+use crate::parallel::locked;
 
 const ROOT_VARIABLE: &str = "MCP_SHARED_CONTEXT_FILE";
 const LARGEST_CONFIG: u64 = 16 << 20;
@@ -101,7 +102,7 @@ impl Location {
     }
 
     pub(super) fn kept(&self) -> MutexGuard<'_, Kept> {
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.kept)
     }
 
     pub(super) fn catalog(&self) -> PathBuf {

@@ -1,5 +1,6 @@
 //! Everything that differs between Linux, macOS and Windows.
 
+mod core;
 mod folder;
 mod signals;
 pub mod watch;
@@ -17,6 +18,7 @@ use std::os::unix::{
 
 use process_wrap::std::CommandWrap;
 
+pub use self::core::Core;
 pub use self::folder::OpenFolder;
 pub use self::signals::{SignalRelay, on_termination};
 

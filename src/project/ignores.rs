@@ -56,6 +56,12 @@ impl Ignores {
         self
     }
 
+    /// Tells whether a rule such as `gen/*` covers whatever the folder that these reach may hold.
+    pub fn cover_all_in(&self, base: &Path) -> bool {
+        let inside = self.clone().inside(base, |name| base.join(name).exists());
+        inside.cover(&base.join("any name"), false)
+    }
+
     pub(super) fn cover(&self, path: &Path, is_folder: bool) -> bool {
         let nested = self.nested.iter().map(Arc::as_ref);
         (self.general.iter().chain(nested).rev())

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::de::{MapAccess, Visitor};
@@ -16,6 +16,7 @@ use super::wsl::Side;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::fs::Lock;
+use crate::parallel::locked;
 
 /// How long a writer waits for another.
 pub(super) const PATIENCE: Duration = Duration::from_secs(10);
@@ -65,7 +66,7 @@ impl<'a> Ecosystem<'a> {
         let Some(text) = json::read(&self.registry_file())? else {
             return Ok(Arc::default());
         };
-        let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = locked(&LAST);
         if let Some((_, registry)) = last.as_ref().filter(|(known, _)| *known == text) {
             return Ok(Arc::clone(registry));
         }

@@ -20,7 +20,6 @@ use crate::parallel;
 
 /// Fewer lookups of a term in a segment are done sooner than a thread starts.
 const WORTH_THREADS: usize = 40;
-const SCORED: [Field; 2] = [Field::Prose, Field::Bulk];
 
 /// Where one term's postings are: for each view, in each of the scored fields.
 type Located = Vec<[Option<TermInfo>; 2]>;
@@ -38,6 +37,8 @@ pub(super) struct Span {
 pub(super) struct View<'a> {
     pub segment: &'a Reader,
     spans: Vec<Span>,
+    /// Whether the spans cover all of it.
+    is_whole: bool,
 }
 
 /// Documents to search. They are numbered in the order in which they are added, and ties in rank
@@ -85,6 +86,7 @@ impl<'a> Corpus<'a> {
                     self.views.push(View {
                         segment: segment.reader().map_err(failed)?,
                         spans: Vec::new(),
+                        is_whole: false,
                     });
                     *unopened.insert(self.views.len() - 1)
                 }
@@ -94,6 +96,8 @@ impl<'a> Corpus<'a> {
         }
         for view in &mut self.views[first_view..] {
             view.spans.sort_by_key(|span| span.chunks.start);
+            let covered: usize = view.spans.iter().map(|span| span.chunks.len()).sum();
+            view.is_whole = covered == view.segment.chunk_count();
         }
         Ok(())
     }
@@ -116,19 +120,17 @@ impl<'a> Corpus<'a> {
     }
 
     fn score(&self, query: &Query, terms: &mut Vec<String>) -> io::Result<Scores> {
-        let mut scores = Scores::new(self.sizes.clone());
-        let mut found = Vec::new();
+        let mut scores = Scores::new(&self.sizes);
         let located = self.locate(terms)?;
         for (term, located) in query.terms.iter().zip(&located) {
-            found.clear();
-            self.find_term(located, &mut found)?;
-            scores.add_term(term.weight, &found);
+            let chunks = self.count(located)?;
+            scores.add_term(term.weight, term.role, chunks, self.occurrences(located)?);
             if term.role == Role::Word
-                && let Some(mut similar) = self.similar(term, found.len())?
+                && let Some(mut similar) = self.similar(term, chunks)?
             {
                 similar.terms.retain(|term| query.place_of(term).is_none());
-                self.find_any(&similar.terms, &mut found)?;
-                scores.add_term(similar.weight, &found);
+                let found = self.find_any(&similar.terms)?;
+                scores.add_term(similar.weight, Role::Part, found.len(), found.into_iter());
                 terms.extend(similar.terms);
             }
         }
@@ -147,37 +149,52 @@ impl<'a> Corpus<'a> {
     fn locate(&self, terms: &[String]) -> io::Result<Vec<Located>> {
         let in_views = |term| self.views.iter().map(move |view| (term, view.segment));
         let lookups: Vec<_> = terms.iter().flat_map(in_views).collect();
-        let found = parallel::map_if_many(WORTH_THREADS, &lookups, |(term, segment)| {
-            let [prose, bulk] = SCORED.map(|field| segment.find(field, term));
-            Ok([prose?, bulk?])
-        });
+        let is_ready = |(term, segment): &&(&String, &Reader)| segment.has_located(term);
+        let many = WORTH_THREADS + lookups.iter().filter(is_ready).count();
+        let found = parallel::map_if_many(many, &lookups, |(term, segment)| segment.locate(term));
         let mut found = found.into_iter();
         let of_term = |_| found.by_ref().take(self.views.len()).collect();
         terms.iter().map(of_term).collect()
     }
 
-    fn find_term(&self, located: &Located, found: &mut Vec<Occurrence>) -> io::Result<()> {
-        for (view, in_fields) in self.views.iter().zip(located) {
-            for (field, term) in SCORED.into_iter().zip(in_fields) {
-                let Some(term) = term else { continue };
-                let mut postings =
-                    (view.segment).postings(field, term, IndexRecordOption::WithFreqs)?;
-                let mut spans = view.spans.as_slice();
-                while let Some(span) = seek_wanted(&mut postings, &mut spans) {
-                    let count = postings.term_freq();
-                    found.push(view.occurrence(span, postings.doc(), count, field));
-                    postings.advance();
-                }
-            }
-        }
-        Ok(())
+    /// Lists a term's postings, each with its view and field.
+    fn lists<'s>(
+        &'s self,
+        located: &'s Located,
+    ) -> impl Iterator<Item = (&'s View<'a>, Field, &'s TermInfo)> {
+        self.views
+            .iter()
+            .zip(located)
+            .flat_map(|(view, in_fields)| {
+                let lists = Field::SCORED.into_iter().zip(in_fields);
+                lists.filter_map(move |(field, term)| Some((view, field, term.as_ref()?)))
+            })
+    }
+
+    /// Counts the chunks that hold a term.
+    fn count(&self, located: &Located) -> io::Result<usize> {
+        let count = |(view, field, term): (&View<'_>, Field, &TermInfo)| match view.is_whole {
+            true => Ok(term.doc_freq as usize),
+            false => Ok(view.occurrences(field, term)?.count()),
+        };
+        self.lists(located).map(count).sum()
+    }
+
+    fn occurrences<'s>(
+        &'s self,
+        located: &'s Located,
+    ) -> io::Result<impl Iterator<Item = Occurrence> + use<'a, 's>> {
+        let lists = self
+            .lists(located)
+            .map(|(view, field, term)| view.occurrences(field, term));
+        Ok(lists.collect::<io::Result<Vec<_>>>()?.into_iter().flatten())
     }
 
     /// Finds several terms as if they were one.
-    fn find_any(&self, terms: &[String], found: &mut Vec<Occurrence>) -> io::Result<()> {
-        found.clear();
+    fn find_any(&self, terms: &[String]) -> io::Result<Vec<Occurrence>> {
+        let mut found = Vec::new();
         for located in self.locate(terms)? {
-            self.find_term(&located, found)?;
+            found.extend(self.occurrences(&located)?);
         }
         found.sort_by_key(|occurrence| occurrence.chunk);
         found.dedup_by(|later, kept| {
@@ -185,11 +202,28 @@ impl<'a> Corpus<'a> {
             kept.count += u32::from(is_same) * later.count;
             is_same
         });
-        Ok(())
+        Ok(found)
     }
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    fn occurrences<'s>(
+        &'s self,
+        field: Field,
+        term: &TermInfo,
+    ) -> io::Result<impl Iterator<Item = Occurrence> + use<'a, 's>> {
+        // Boxed, because it holds two decoded blocks, and an iterator is moved about.
+        let mut postings =
+            Box::new((self.segment).postings(field, term, IndexRecordOption::WithFreqs)?);
+        let mut spans = self.spans.as_slice();
+        Ok(std::iter::from_fn(move || {
+            let span = seek_wanted(&mut postings, &mut spans)?;
+            let found = self.occurrence(span, postings.doc(), postings.term_freq(), field);
+            postings.advance();
+            Some(found)
+        }))
+    }
+
     /// Tells whether any chunk of the collection in this segment has a term.
     pub fn has(&self, field: Field, term: &str) -> io::Result<bool> {
         let Some(term) = self.segment.find(field, term)? else {

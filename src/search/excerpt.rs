@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::analyse::{self, Role, Style};
+use super::chunk;
 use crate::redact::Redacted;
 
 /// The most bytes that are shown on either side of a match.
@@ -47,14 +48,16 @@ pub fn matches(text: &str, terms: &[String]) -> Vec<Match> {
 }
 
 /// Returns a text whole if it has at most `most` characters, else windows around its matches,
-/// with `…` at the cuts.
-pub fn excerpt(text: &Redacted, terms: &[String], most: usize) -> Redacted {
+/// with `…` at the cuts. Also returns how many lines it passes over at the start.
+pub fn excerpt(text: &Redacted, terms: &[String], most: usize) -> (Redacted, usize) {
     if text.len() <= most || text.chars().count() <= most {
-        return text.clone();
+        return (text.clone(), 0);
     }
     let mut excerpt = Redacted::default();
     let mut shown = 0;
-    for window in windows(text, terms, most) {
+    let windows = windows(text, terms, most);
+    let passed = chunk::line_at(text, windows[0].start) - 1;
+    for window in windows {
         if window.start > shown {
             excerpt.push(if shown == 0 { "…" } else { "…\n…" });
         }
@@ -62,7 +65,7 @@ pub fn excerpt(text: &Redacted, terms: &[String], most: usize) -> Redacted {
         shown = window.end;
     }
     excerpt.push(if shown < text.len() { "…" } else { "" });
-    excerpt
+    (excerpt, passed)
 }
 
 /// Chooses the windows that show the most different terms, and returns them in order.
@@ -128,7 +131,9 @@ mod tests {
 
     fn cut(text: &str, most: usize) -> String {
         let text = Redactor::new(Level::Off, Vec::new()).text(text);
-        excerpt(&text, &["alpha".into(), "omega".into()], most).into_string()
+        excerpt(&text, &["alpha".into(), "omega".into()], most)
+            .0
+            .into_string()
     }
 
     #[test]

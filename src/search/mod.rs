@@ -9,6 +9,7 @@ pub mod excerpt;
 pub mod index;
 pub mod pairs;
 pub mod query;
+pub mod quotation;
 pub mod score;
 mod similar;
 

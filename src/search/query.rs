@@ -52,7 +52,25 @@ impl Query {
                 query.pairs.push([before, place]);
             }
         });
+        for version in text
+            .split_whitespace()
+            .filter_map(other_spelling_of_version)
+        {
+            query.add(QueryTerm {
+                typed: version.clone(),
+                text: version,
+                weight: form_weight,
+                role: Role::Form,
+            });
+        }
         query
+    }
+
+    pub fn word_count(&self) -> usize {
+        self.terms
+            .iter()
+            .filter(|term| term.role == Role::Word)
+            .count()
     }
 
     /// Adds a term, or raises its weight, and returns its place.
@@ -72,6 +90,20 @@ impl Query {
     pub(super) fn place_of(&self, term: &str) -> Option<usize> {
         self.terms.iter().position(|known| known.text == term)
     }
+}
+
+/// Returns the form `v1.2` for `1.2.3`, and `1.2` for `v1.2.3`.
+fn other_spelling_of_version(word: &str) -> Option<String> {
+    let word = word.trim_matches(|c: char| c.is_ascii_punctuation());
+    let (bare, prefix) = word
+        .strip_prefix(['v', 'V'])
+        .map_or((word, "v"), |bare| (bare, ""));
+    let is_number = |part: &&str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit());
+    let mut numbers = bare.split(['.', '-']).take_while(is_number);
+    let start = numbers.next()?.len() + 1 + numbers.next()?.len();
+    bare[..start]
+        .contains('.')
+        .then(|| format!("{prefix}{}", &bare[..start]))
 }
 
 #[cfg(test)]

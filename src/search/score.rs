@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
+use super::analyse::Role;
 use super::pairs::Pair;
 
 const K1: f32 = 1.2;
@@ -41,80 +42,123 @@ pub struct Occurrence {
 /// Gathers one query's scores. Add its terms in order, then its pairs, then rank.
 #[derive(Debug)]
 pub struct Scores {
-    files: Vec<FileSize>,
+    files: Vec<File>,
     /// The number of files that have chunks.
     file_count: usize,
+    chunk_count: usize,
     total_length: u64,
+    /// Only the files that matched have a place here, because fresh memory is slow to touch.
     of_chunks: Vec<f32>,
-    of_files: Vec<f32>,
-    is_bulk: Vec<bool>,
-    /// One term's count in each file. Zero between terms.
-    counts: Vec<u32>,
+    /// Beside each score: 0 for prose, and for bulk 1 more than the query's words that it has.
+    bulk_marks: Vec<u8>,
+}
+
+#[derive(Debug)]
+struct File {
+    size: FileSize,
+    /// The number of its first chunk.
+    first: u32,
+    /// Where its chunks' scores start.
+    start: Option<u32>,
+    score: f32,
+    /// One term's count. Zero between terms.
+    count: u32,
 }
 
 impl Scores {
-    pub fn new(files: Vec<FileSize>) -> Self {
-        let chunks = files.iter().map(|file| file.chunks as usize).sum();
+    pub fn new(sizes: &[FileSize]) -> Self {
+        let mut end = 0;
+        let files = sizes.iter().map(|&size| {
+            end += size.chunks;
+            File {
+                size,
+                first: end - size.chunks,
+                start: None,
+                score: 0.0,
+                count: 0,
+            }
+        });
         Self {
-            file_count: files.iter().filter(|file| file.chunks > 0).count(),
-            total_length: files.iter().map(|file| file.length).sum(),
-            of_chunks: vec![0.0; chunks],
-            of_files: vec![0.0; files.len()],
-            is_bulk: vec![false; chunks],
-            counts: vec![0; files.len()],
-            files,
+            files: files.collect(),
+            file_count: sizes.iter().filter(|file| file.chunks > 0).count(),
+            chunk_count: end as usize,
+            total_length: sizes.iter().map(|file| file.length).sum(),
+            of_chunks: Vec::with_capacity(end as usize),
+            bulk_marks: Vec::with_capacity(end as usize),
         }
     }
 
-    /// Adds a term, given every chunk that holds it, in any order.
-    pub fn add_term(&mut self, weight: f32, occurrences: &[Occurrence]) {
-        self.add_to_chunks(weight, occurrences);
+    /// Adds a term, given the number of chunks that hold it, and each of those in any order.
+    #[inline]
+    pub fn add_term(
+        &mut self,
+        weight: f32,
+        role: Role,
+        chunks: usize,
+        occurrences: impl Iterator<Item = Occurrence>,
+    ) {
+        let bm25 = Bm25::new(weight, chunks, self.chunk_count, self.total_length);
         let mut files = Vec::new();
-        for run in occurrences.chunk_by(|a, b| a.file == b.file) {
-            let file = run[0].file as usize;
-            if self.counts[file] == 0 {
-                files.push(file);
+        occurrences.for_each(|found| {
+            let place = self.add_to_chunk(&bm25, found);
+            if found.is_bulk {
+                let mark = &mut self.bulk_marks[place];
+                *mark = (*mark).max(1).saturating_add((role == Role::Word).into());
             }
-            self.counts[file] += run.iter().map(|found| found.count).sum::<u32>();
-        }
+            let count = &mut self.files[found.file as usize].count;
+            if *count == 0 {
+                files.push(found.file as usize);
+            }
+            *count += found.count;
+        });
         let bm25 = Bm25::new(weight, files.len(), self.file_count, self.total_length);
         for file in files {
-            let count = std::mem::take(&mut self.counts[file]);
-            self.of_files[file] += bm25.of(count, self.files[file].length as f32);
+            let file = &mut self.files[file];
+            file.score += bm25.of(std::mem::take(&mut file.count), file.size.length as f32);
         }
     }
 
     pub fn add_pair(&mut self, pair: &Pair) {
-        self.add_to_chunks(ADJACENT_WEIGHT, &pair.adjacent);
-        self.add_to_chunks(NEAR_WEIGHT, &pair.near);
+        for (weight, occurrences) in [(ADJACENT_WEIGHT, &pair.adjacent), (NEAR_WEIGHT, &pair.near)]
+        {
+            let bm25 = Bm25::new(
+                weight,
+                occurrences.len(),
+                self.chunk_count,
+                self.total_length,
+            );
+            for &found in occurrences {
+                self.add_to_chunk(&bm25, found);
+            }
+        }
     }
 
-    fn add_to_chunks(&mut self, weight: f32, occurrences: &[Occurrence]) {
-        let chunks = self.of_chunks.len();
-        let bm25 = Bm25::new(weight, occurrences.len(), chunks, self.total_length);
-        for found in occurrences {
-            self.of_chunks[found.chunk as usize] += bm25.of(found.count, found.length.into());
-            self.is_bulk[found.chunk as usize] = found.is_bulk;
-        }
+    /// Returns the place of the chunk's score.
+    #[inline]
+    fn add_to_chunk(&mut self, bm25: &Bm25, found: Occurrence) -> usize {
+        let file = &mut self.files[found.file as usize];
+        let start = *file.start.get_or_insert_with(|| {
+            let start = self.of_chunks.len();
+            self.of_chunks
+                .resize(start + file.size.chunks as usize, 0.0);
+            self.bulk_marks.resize(self.of_chunks.len(), 0);
+            start as u32
+        });
+        let place = (start + (found.chunk - file.first)) as usize;
+        self.of_chunks[place] += bm25.of(found.count, found.length.into());
+        place
     }
 
     /// Orders the chunks that matched, after multiplying each file's scores by its `boost`.
     pub fn rank(self, boost: impl Fn(usize) -> f32) -> Ranking {
-        let mut end = 0;
-        let starts = self.files.iter().map(|file| {
-            end += file.chunks as usize;
-            end - file.chunks as usize
-        });
         let mut ranking = Ranking {
-            starts: starts.collect(),
-            best_chunk: maximum(&self.of_chunks),
-            best_file: maximum(&self.of_files),
+            best_chunk: maximum(self.of_chunks.iter().copied()),
+            best_file: maximum(self.files.iter().map(|file| file.score)),
             scores: self,
             files: BinaryHeap::new(),
             opened: HashMap::new(),
         };
-        let matched = (0..ranking.starts.len()).filter(|&file| ranking.scores.of_files[file] > 0.0);
-        let files = matched.filter_map(|file| {
+        let files = (0..ranking.scores.files.len()).filter_map(|file| {
             let (best, weight) = (ranking.best_of(file)?, boost(file));
             let score = f32::from_bits(best) * weight;
             Some((score.to_bits(), Reverse(file), weight.to_bits()))
@@ -122,11 +166,18 @@ impl Scores {
         ranking.files = files.collect();
         ranking
     }
+
+    /// Returns the scores of a file's chunks and their marks, or nothing if it did not match.
+    fn of_file(&self, file: usize) -> (&[f32], &[u8]) {
+        let File { start, size, .. } = self.files[file];
+        let range = start.map_or(0..0, |start| start as usize..(start + size.chunks) as usize);
+        (&self.of_chunks[range.clone()], &self.bulk_marks[range])
+    }
 }
 
 /// Scores are never negative, so their bits sort as they do.
-fn maximum(scores: &[f32]) -> f32 {
-    f32::from_bits(scores.iter().map(|s| s.to_bits()).max().unwrap_or(0))
+fn maximum(scores: impl Iterator<Item = f32>) -> f32 {
+    f32::from_bits(scores.map(f32::to_bits).max().unwrap_or(0))
 }
 
 struct Bm25 {
@@ -163,7 +214,6 @@ pub struct Ranked {
 #[derive(Debug)]
 pub struct Ranking {
     scores: Scores,
-    starts: Vec<usize>,
     best_chunk: f32,
     best_file: f32,
     /// The bits of each file's next score, and of the weight that is in it.
@@ -184,7 +234,7 @@ impl Ranking {
                 file,
                 chunk,
                 score: f32::from_bits(score),
-                is_bulk: self.scores.is_bulk[self.starts[file] + chunk],
+                is_bulk: self.scores.of_file(file).1[chunk] > 0,
             });
             let (taken, weight) = match verdict {
                 Verdict::Take(value) => (Some(value), f32::from_bits(weight) * REPEAT_WEIGHT),
@@ -202,18 +252,42 @@ impl Ranking {
         }
     }
 
+    /// Lists the chunks of bulk that have all of a query's `words`, best first. Call it before
+    /// taking any chunk.
+    pub fn bulk_with_all(&self, words: usize) -> impl Iterator<Item = Ranked> + use<> {
+        let wanted = u8::try_from(words + 1).unwrap_or(u8::MAX);
+        let of_file = |&(_, Reverse(file), weight): &(u32, Reverse<usize>, u32)| {
+            let (own, marks) = self.scores.of_file(file);
+            memchr::memchr_iter(wanted, marks).filter_map(move |chunk| {
+                let score = f32::from_bits(self.blended(file, own[chunk], true)?);
+                Some((
+                    (score * f32::from_bits(weight)).to_bits(),
+                    Reverse((file, chunk)),
+                ))
+            })
+        };
+        let mut all: BinaryHeap<_> = self.files.iter().flat_map(of_file).collect();
+        std::iter::from_fn(move || {
+            let (score, Reverse((file, chunk))) = all.pop()?;
+            Some(Ranked {
+                file,
+                chunk,
+                score: f32::from_bits(score),
+                is_bulk: true,
+            })
+        })
+    }
+
     /// Lists a file's chunks, each as its own score and whether it is bulk.
     fn own_scores(&self, file: usize) -> impl Iterator<Item = (f32, bool)> {
-        let start = self.starts[file];
-        let range = start..start + self.scores.files[file].chunks as usize;
-        let own = self.scores.of_chunks[range.clone()].iter().copied();
-        own.zip(self.scores.is_bulk[range].iter().copied())
+        let (own, marks) = self.scores.of_file(file);
+        own.iter().copied().zip(marks.iter().map(|&mark| mark > 0))
     }
 
     /// Returns the bits of a chunk's final score, if it matched.
     fn blended(&self, file: usize, own: f32, is_bulk: bool) -> Option<u32> {
         (own > 0.0).then(|| {
-            let of_file = FILE_SHARE * (self.scores.of_files[file] / self.best_file);
+            let of_file = FILE_SHARE * (self.scores.files[file].score / self.best_file);
             let weight = if is_bulk { BULK_WEIGHT } else { 1.0 };
             ((CHUNK_SHARE * (own / self.best_chunk) + of_file) * weight).to_bits()
         })
@@ -267,7 +341,7 @@ mod tests {
             chunks: 2,
             length: 20,
         };
-        let mut scores = Scores::new(vec![file; 3]);
+        let mut scores = Scores::new(&[file; 3]);
         let found = [3, 2, 1, 0].map(|chunk| Occurrence {
             file: chunk / 2,
             chunk,
@@ -275,7 +349,7 @@ mod tests {
             length: 10,
             is_bulk: chunk == 3,
         });
-        scores.add_term(1.0, &found);
+        scores.add_term(1.0, Role::Word, 4, found.into_iter());
 
         let ranked: Vec<_> = (scores.rank(|_| 1.0))
             .map(|ranked| (ranked.file, ranked.chunk, ranked.score))

@@ -13,7 +13,10 @@ use crate::platform;
 pub const FILE_NAME: &str = "cb.db";
 
 /// Applied in order. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/001_initial.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/001_initial.sql"),
+    include_str!("migrations/002_folders.sql"),
+];
 pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;
 
 /// Writers hold the database for milliseconds, so this is reached only if one is suspended.

@@ -9,7 +9,9 @@ use serde_json::value::RawValue;
 use super::tools;
 use crate::agents::jsonl::{self, Format};
 use crate::agents::shapes::{failure, interruption, said, string};
-use crate::agents::{Extent, Fact, Reader, Record, Sink, Skipped, Source, entries, parse_time};
+use crate::agents::{
+    Enters, Extent, Fact, Reader, Record, Sink, Skipped, Source, entries, parse_time,
+};
 use crate::context::Context;
 use crate::error::Result;
 use crate::event::{Channel, Payload};
@@ -35,7 +37,7 @@ const QUIET: [&str; 13] = [
 pub struct History;
 
 impl Reader for History {
-    fn discover(&self, context: &Context) -> Vec<Source> {
+    fn discover(&self, context: &Context, _enters: Enters<'_>) -> Vec<Source> {
         let default = || Some(context.env.home()?.join(".copilot"));
         let Some(home) = context.env.path_var("COPILOT_HOME").or_else(default) else {
             return Vec::new();

@@ -93,7 +93,7 @@ fn plan(request: &Request<'_>) -> Route<Launch> {
         return Err("the handoff is over 1 MiB, the most that cb sends to an agent".into());
     }
     if let Some(id) = request.resume {
-        let sources = agent.reader.discover(context);
+        let sources = agent.reader.discover(context, &mut |_| true);
         if id.starts_with('-')
             || !sources
                 .iter()

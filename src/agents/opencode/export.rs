@@ -10,7 +10,7 @@ use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use super::{AGENT, history};
-use crate::agents::{Extent, Reader, Sink, Source, launch};
+use crate::agents::{Enters, Extent, Reader, Sink, Source, launch};
 use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
 use crate::process::{self, Ending, Limits};
@@ -59,7 +59,7 @@ impl Export {
 }
 
 impl Reader for Export {
-    fn discover(&self, _context: &Context) -> Vec<Source> {
+    fn discover(&self, _context: &Context, _enters: Enters<'_>) -> Vec<Source> {
         Vec::new()
     }
 

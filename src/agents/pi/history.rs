@@ -10,14 +10,14 @@ use serde::{Deserialize, Serialize};
 
 use super::records::Records;
 use crate::agents::jsonl::{self, Format, Position};
-use crate::agents::{Extent, Reader, Sink, Source, entries};
+use crate::agents::{Enters, Extent, Reader, Sink, Source, entries};
 use crate::context::Context;
 use crate::error::Result;
 
 pub struct History;
 
 impl Reader for History {
-    fn discover(&self, context: &Context) -> Vec<Source> {
+    fn discover(&self, context: &Context, enters: Enters<'_>) -> Vec<Source> {
         let env = &context.env;
         let default = || Some(env.home()?.join(".pi/agent"));
         let home = env.path_var("PI_CODING_AGENT_DIR").or_else(default);
@@ -29,6 +29,7 @@ impl Reader for History {
             .chain(env.path_var("PI_CODING_AGENT_SESSION_DIR"));
         Source::group(
             folders
+                .filter(|folder| enters(folder))
                 .flat_map(|folder| entries(context, &folder))
                 .filter_map(|entry| {
                     let name = entry.file_name().into_string().ok()?;

@@ -34,12 +34,13 @@ pub(super) fn verify(cache: &Cache<'_>) -> Result<()> {
 pub(super) fn resolve(cache: &Cache<'_>, text: &str, budget: u64) -> Result<Answer> {
     let index = Index::open(cache)?;
     let query = Query::parse(text);
-    let mut scores = Scores::new(index.documents.clone());
+    let mut scores = Scores::new(&index.documents);
     let mut postings = Vec::new();
     for term in &query.terms {
         cache.carry_on()?;
         let found = index.postings(&term.text)?;
-        scores.add_term(term.weight, &found.occurrences);
+        let occurrences = found.occurrences.iter().copied();
+        scores.add_term(term.weight, term.role, occurrences.len(), occurrences);
         postings.push(found);
     }
     for &[first, second] in &query.pairs {

@@ -69,7 +69,7 @@ impl Search {
             ));
         }
         let progress = Progress::new(console);
-        let request = Request {
+        let mut request = Request {
             queries: &queries,
             kinds: (self.kinds).unwrap_or(if self.all { Kinds::ALL } else { Kinds::PROJECT }),
             scope: if self.all {
@@ -85,6 +85,9 @@ impl Search {
             pace: &progress,
             ..Request::default()
         };
+        if !console.json && self.budget.is_none() {
+            request.excerpt = render::GLIMPSE;
+        }
         let finder = Finder::default();
         let answer = finder.search(context, &request)?;
         drop(progress);

@@ -9,7 +9,7 @@ use crate::safe;
 use crate::search::excerpt;
 
 /// The characters of a hit that are shown, unless a budget asks for all.
-const GLIMPSE: usize = 320;
+pub const GLIMPSE: usize = 320;
 
 pub fn hits(hits: &[Hit], terms: &[String], is_whole: bool) -> Redacted {
     let mut groups: Vec<Vec<&Hit>> = Vec::new();
@@ -26,12 +26,8 @@ pub fn hits(hits: &[Hit], terms: &[String], is_whole: bool) -> Redacted {
         let mut text = safe!("{}\n", header(group[0]));
         for hit in group {
             text.push_line(safe!("  {}  {}", styled(ACCENT, citation(hit)), hit.title));
-            let shown = excerpt::excerpt(
-                &hit.text,
-                terms,
-                if is_whole { usize::MAX } else { GLIMPSE },
-            );
-            for line in shown
+            for line in hit
+                .text
                 .parts(str::lines)
                 .filter(|line| is_whole || !line.trim().is_empty())
             {

@@ -1,11 +1,14 @@
 //! The list of sessions: finding them, naming them, and tying agents' threads to them.
 
+mod folders;
 mod glance;
+mod listing;
 mod refresh;
 
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Params, params};
 
+pub(super) use self::refresh::Found;
 use super::session::from_millis;
 use super::{History, NOTES, Progress, Session, Status, Thread, title_of};
 use crate::error::{Error, Result};
@@ -261,7 +264,7 @@ impl History<'_> {
         self.store.write(|database| {
             let keys = [session.key, other.key];
             database.execute("UPDATE links SET session = ? WHERE session = ?", keys)?;
-            database.execute("UPDATE threads SET session = ?, listed_stamp = 0, read_stamp = NULL WHERE session = ?", keys)?;
+            database.execute("UPDATE threads SET session = ?, listed_stamp = 0, read_stamp = NULL, folder = 0 WHERE session = ?", keys)?;
             Ok(database.execute("DELETE FROM sessions WHERE key = ?", [other.key]).map(drop)?)
         })?;
         self.sweep_bodies()

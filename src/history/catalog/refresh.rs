@@ -1,96 +1,200 @@
 //! Brings the list of sessions up to date. Only threads that changed are opened, at their two ends.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use rusqlite::{Connection, OptionalExtension, named_params, params};
+use foldhash::HashSet;
+use rusqlite::{Rows, params};
 
+use super::Scope;
+use super::folders::{ELSEWHERE, Folder, Known, Listing, Visit};
 use super::glance::Glance;
-use super::{link, new_session};
+use super::listing::{Change, apply, mark_gone};
 use crate::agents::{Reader, Source};
 use crate::error::{Error, Result};
 use crate::history::log::secrets;
-use crate::history::{Found, History, NOTES, Session, readers};
-use crate::project::Project;
+use crate::history::{History, NOTES, Session, readers};
 use crate::{notes, parallel};
 
-struct Change<'a> {
-    agent: &'static str,
-    source: &'a Source,
-    glance: Glance,
+/// With fewer threads to look at, starting a thread costs more than it saves.
+const WORTH_THREADS: usize = 200;
+
+/// One source of history, and the threads that it has now.
+pub struct Found {
+    pub agent: &'static str,
+    pub reader: &'static dyn Reader,
+    /// In the order of their ids.
+    pub sources: Vec<Source>,
+    /// For each of those.
+    folders: Vec<Folder>,
 }
 
-impl Change<'_> {
-    fn native_id(&self) -> &str {
-        self.glance.native_id.as_deref().unwrap_or(&self.source.id)
+impl Found {
+    pub fn place_of(&self, id: &str) -> Option<usize> {
+        (self
+            .sources
+            .binary_search_by(|source| source.id.as_str().cmp(id)))
+        .ok()
     }
 }
 
+#[derive(Default)]
+struct Difference<'a> {
+    /// Each with its place among the sources.
+    changed: Vec<(&'a Found, usize)>,
+    /// As agent and id.
+    vanished: Vec<(String, String)>,
+}
+
 impl History<'_> {
-    /// Looks at the agents' histories again.
-    pub fn refresh(&mut self) -> Result<()> {
-        let context = self.context;
-        let discover = |&(agent, reader): &(&'static str, &'static dyn Reader)| {
-            let sources = reader
-                .discover(context)
-                .into_iter()
-                .map(|source| (source.id.clone(), source));
-            Found {
-                agent,
-                reader,
-                sources: sources.collect(),
-            }
+    /// Looks at the agents' histories again. Sessions out of `scope` may stay as they were.
+    pub fn refresh(&mut self, scope: Scope) -> Result<()> {
+        let project = self.project_in(scope);
+        let known = |history: &Self| {
+            (project
+                .as_deref()
+                .map(|project| Known::beside(&history.store, project)))
+            .transpose()
         };
-        // With few files to look at, starting threads costs more than it saves.
-        let is_large = self
-            .store
-            .prepare_cached("SELECT coalesce(max(key), 0) > 200 FROM sessions")?
-            .query_row([], |row| row.get(0))?;
-        let readers = readers(context);
-        self.found = Arc::new(if is_large {
-            parallel::map(&readers, discover)
-        } else {
-            readers.iter().map(discover).collect()
-        });
-        let Difference { changed, vanished } = self.difference()?;
-        if !changed.is_empty() || !vanished.is_empty() {
-            let mut changes = parallel::map(&changed, |&(found, source)| Change {
-                agent: found.agent,
-                source,
-                glance: Glance::at(source, found.reader),
-            });
-            // A thread joins the session of the one that it came from, so that one goes first.
-            changes.sort_by_key(|change| {
-                (
-                    change.glance.parent.is_some(),
-                    change.glance.started_at,
-                    change.source,
-                )
-            });
-            changes.sort_by_key(|change| {
-                let Glance {
-                    parent,
-                    continues,
-                    import_of,
-                    ..
-                } = &change.glance;
-                parent.is_some() || continues.is_some() || import_of.is_some()
-            });
-            let has_notes = changes.iter().any(|change| change.agent == NOTES);
-            let shared = has_notes.then(|| notes::secrets(context)).transpose()?;
-            self.store.write(|database| {
-                let mut places = HashMap::new();
-                changes
-                    .iter()
-                    .try_for_each(|change| apply(database, change, &mut places))?;
-                secrets::add_to_notes(database, shared.unwrap_or_default())?;
-                vanished
-                    .iter()
-                    .try_for_each(|(agent, id)| drop_unread(database, agent, id))
-            })?;
+        let before = known(self)?;
+        let (passed, mut listings) = self.discover(before.as_ref())?;
+        let difference = self.difference(before.map(|known| known.except(&passed)))?;
+        listings.retain(|listing| !listing.is_kept(&self.store).unwrap_or(true));
+        if !(difference.changed.is_empty() && difference.vanished.is_empty() && listings.is_empty())
+        {
+            self.list(difference, &listings)?;
+            // A new thread can carry another project's session on in this one.
+            let is_ours = |now: Known| passed.iter().any(|&it| now.foreign_stamp(it).is_none());
+            if known(self)?.is_some_and(is_ours) {
+                return self.refresh(Scope::Everywhere);
+            }
         }
         self.claim_lost_sessions()
+    }
+
+    /// Finds the threads. Returns the folders that it passed over, and those that it listed.
+    fn discover(&mut self, known: Option<&Known>) -> Result<(HashSet<Folder>, Vec<Listing>)> {
+        let context = self.context;
+        let discover = |&(agent, reader): &(&'static str, &'static dyn Reader)| {
+            let mut visit = Visit::new(known);
+            let mut sources = reader.discover(context, &mut |folder| visit.enters(folder));
+            sources.sort_by(|a, b| a.id.cmp(&b.id));
+            let folders: Vec<_> = sources.iter().map(|it| visit.folder_of(it)).collect();
+            let listings = visit.listings(&folders);
+            (
+                Found {
+                    agent,
+                    reader,
+                    sources,
+                    folders,
+                },
+                visit.passed,
+                listings,
+            )
+        };
+        let expected = match known {
+            Some(known) => known.nearby_threads,
+            None => (self
+                .store
+                .prepare_cached("SELECT coalesce(max(key), 0) FROM sessions")?)
+            .query_row([], |row| row.get::<_, u32>(0))? as usize,
+        };
+        let readers = readers(context);
+        let (found, passed, listings): (Vec<_>, Vec<_>, Vec<_>) = match expected > WORTH_THREADS {
+            true => parallel::map(&readers, discover).into_iter().collect(),
+            false => readers.iter().map(discover).collect(),
+        };
+        self.found = Arc::new(found);
+        Ok((
+            passed.into_iter().flatten().collect(),
+            listings.into_iter().flatten().collect(),
+        ))
+    }
+
+    /// Compares what was found with the threads that are listed in some folders, or in any.
+    fn difference(&self, folders: Option<Vec<Folder>>) -> Result<Difference<'_>> {
+        const SELECT: &str = "SELECT agent, source_id, listed_stamp, folder FROM threads";
+        let unseen = |found: &Found| vec![false; found.sources.len()];
+        let mut is_current: Vec<_> = self.found.iter().map(unseen).collect();
+        let mut difference = Difference::default();
+        let mut compare = |mut rows: Rows<'_>| -> rusqlite::Result<()> {
+            while let Some(row) = rows.next()? {
+                let (agent, id) = (row.get_ref(0)?.as_str()?, row.get_ref(1)?.as_str()?);
+                let listed: (i64, Option<Folder>) = (row.get(2)?, row.get(3)?);
+                let index = self.found.iter().position(|found| found.agent == agent);
+                match index.and_then(|index| Some((index, self.found[index].place_of(id)?))) {
+                    Some((index, place)) => {
+                        let Found {
+                            sources, folders, ..
+                        } = &self.found[index];
+                        is_current[index][place] =
+                            listed == (sources[place].stamp.cast_signed(), Some(folders[place]));
+                    }
+                    None if listed.1.is_some() => {
+                        difference.vanished.push((agent.into(), id.into()))
+                    }
+                    None => {}
+                }
+            }
+            Ok(())
+        };
+        match folders {
+            None => compare(self.store.prepare_cached(SELECT)?.query([])?)?,
+            Some(folders) => {
+                let mut select = self
+                    .store
+                    .prepare_cached(&format!("{SELECT} WHERE folder = ?"))?;
+                (folders.into_iter()).try_for_each(|folder| compare(select.query([folder])?))?
+            }
+        }
+        for (found, is_current) in self.found.iter().zip(is_current) {
+            let places = (0..is_current.len()).filter(|&place| !is_current[place]);
+            difference
+                .changed
+                .extend(places.map(|place| (found, place)));
+        }
+        Ok(difference)
+    }
+
+    fn list(&self, difference: Difference<'_>, listings: &[Listing]) -> Result<()> {
+        let mut changes = parallel::map(&difference.changed, |&(found, place)| Change {
+            agent: found.agent,
+            source: &found.sources[place],
+            folder: found.folders[place],
+            glance: Glance::at(&found.sources[place], found.reader),
+        });
+        // A thread joins the session of the one that it came from, so that one goes first.
+        changes.sort_by_key(|change| {
+            (
+                change.glance.parent.is_some(),
+                change.glance.started_at,
+                change.source,
+            )
+        });
+        changes.sort_by_key(|change| {
+            let Glance {
+                parent,
+                continues,
+                import_of,
+                ..
+            } = &change.glance;
+            parent.is_some() || continues.is_some() || import_of.is_some()
+        });
+        let has_notes = changes.iter().any(|change| change.agent == NOTES);
+        let shared = has_notes
+            .then(|| notes::secrets(self.context))
+            .transpose()?;
+        self.store.write(|database| {
+            let mut places = HashMap::new();
+            (changes.iter()).try_for_each(|change| apply(database, change, &mut places))?;
+            secrets::add_to_notes(database, shared.unwrap_or_default())?;
+            (difference.vanished.iter())
+                .try_for_each(|(agent, id)| mark_gone(database, agent, id))?;
+            listings
+                .iter()
+                .try_for_each(|listing| listing.keep(database))
+        })
     }
 
     /// Lists a thread that discovery does not find, in the current folder unless it names one.
@@ -124,6 +228,7 @@ impl History<'_> {
                 &Change {
                     agent,
                     source: &source,
+                    folder: ELSEWHERE,
                     glance,
                 },
                 &mut HashMap::new(),
@@ -143,47 +248,14 @@ impl History<'_> {
             Found {
                 agent,
                 reader,
-                sources: [(source.id.clone(), source)].into_iter().collect(),
+                sources: vec![source],
+                folders: vec![ELSEWHERE],
             },
         );
         key.map(|key| self.by_key(key))
             .transpose()?
             .flatten()
             .ok_or(missing)
-    }
-
-    fn difference(&self) -> Result<Difference<'_>> {
-        let mut unlisted: Vec<HashMap<&str, &Source, foldhash::fast::RandomState>> =
-            (self.found.iter())
-                .map(|found| {
-                    found
-                        .sources
-                        .iter()
-                        .map(|(id, source)| (id.as_str(), source))
-                        .collect()
-                })
-                .collect();
-        let (mut changed, mut vanished) = (Vec::new(), Vec::new());
-        let mut listed = self.store.prepare_cached(
-            "SELECT agent, source_id, listed_stamp, read_stamp IS NULL FROM threads",
-        )?;
-        let mut rows = listed.query([])?;
-        while let Some(row) = rows.next()? {
-            let text = |index| Ok::<_, rusqlite::Error>(row.get_ref(index)?.as_str()?);
-            let (agent, id) = (text(0)?, text(1)?);
-            let index = self.found.iter().position(|found| found.agent == agent);
-            match index.and_then(|index| Some((&self.found[index], unlisted[index].remove(id)?))) {
-                Some((found, source)) if source.stamp.cast_signed() != row.get::<_, i64>(2)? => {
-                    changed.push((found, source))
-                }
-                None if row.get(3)? => vanished.push((agent.to_owned(), id.to_owned())),
-                _ => {}
-            }
-        }
-        for (found, sources) in self.found.iter().zip(unlisted) {
-            changed.extend(sources.into_values().map(|source| (found, source)));
-        }
-        Ok(Difference { changed, vanished })
     }
 
     /// Files the sessions of this repository's deleted worktrees under it.
@@ -207,157 +279,4 @@ impl History<'_> {
         }
         Ok(())
     }
-}
-
-struct Difference<'a> {
-    changed: Vec<(&'a Found, &'a Source)>,
-    /// Threads that are gone and were never read, as agent and id.
-    vanished: Vec<(String, String)>,
-}
-
-fn apply(
-    database: &Connection,
-    change: &Change<'_>,
-    places: &mut HashMap<PathBuf, Project>,
-) -> Result<()> {
-    let Change {
-        agent,
-        source,
-        glance,
-    } = change;
-    let session = session_of(database, change)?;
-    let is_subagent = glance.parent.is_some();
-    let started_at = glance.started_at.unwrap_or_default().as_millisecond();
-    let updated_at = glance.updated_at.unwrap_or_default().as_millisecond();
-    let stamp = source.stamp.cast_signed();
-    let list = "INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL, ?9) ON CONFLICT DO UPDATE SET \
-        native_id = ?3, session = ?4, is_subagent = ?5, started_at = ?6, updated_at = ?7, listed_stamp = ?8, problem = ?9";
-    let values = params![
-        agent,
-        source.id,
-        change.native_id(),
-        session,
-        is_subagent,
-        started_at,
-        updated_at,
-        stamp,
-        glance.problem
-    ];
-    database.prepare_cached(list)?.execute(values)?;
-    let Some(session) = session else {
-        return Ok(());
-    };
-
-    let mut mark = database.prepare_cached(
-        "UPDATE sessions SET is_behind = 1 WHERE key = ? RETURNING id, title = ''",
-    )?;
-    let (id, is_untitled): (String, bool) = mark.query_row([session], |row| row.try_into())?;
-    let is_origin = id == change.native_id();
-    if is_subagent && !is_origin {
-        return Ok(());
-    }
-    if let Some(title) = glance
-        .own_title
-        .as_ref()
-        .or(glance.first_words.as_ref())
-        .filter(|_| is_origin || is_untitled)
-    {
-        secrets::set_title(database, session, title)?;
-    }
-    let mut place = |folder: &String| {
-        places
-            .entry(folder.into())
-            .or_insert_with_key(|folder| Project::containing(folder))
-            .clone()
-    };
-    let checkout = glance
-        .cwd
-        .as_ref()
-        .or(glance.repository.as_ref())
-        .map(&mut place);
-    let project = glance
-        .repository
-        .as_ref()
-        .map(place)
-        .or_else(|| checkout.clone());
-    let is_lost = glance.repository.is_none()
-        && project
-            .as_ref()
-            .is_some_and(|project| !project.is_git() && !project.root.exists());
-    // Once a worktree is gone, what was learnt while it existed is the better knowledge.
-    let describe = "UPDATE sessions SET agent = :agent, updated_at = max(updated_at, :updated_at), ending = :ending, \
-        branch = coalesce(:branch, branch), \
-        project = iif(:is_lost OR :project IS NULL, coalesce(project, :project), :project), \
-        is_lost = :is_lost AND (project IS NULL OR is_lost), \
-        worktree = coalesce(:worktree, worktree), cwd = coalesce(:cwd, cwd) \
-        WHERE key = :session AND NOT EXISTS \
-        (SELECT 1 FROM threads WHERE session = :session AND NOT is_subagent AND updated_at > :updated_at)";
-    database.prepare_cached(describe)?.execute(named_params! {
-        ":session": session,
-        ":agent": agent,
-        ":updated_at": updated_at,
-        ":ending": glance.ending.map(|ending| ending.label()),
-        ":branch": glance.branch,
-        ":is_lost": is_lost,
-        ":project": project.map(|project| project.key()),
-        ":worktree": checkout.as_ref().map(|checkout| checkout.worktree.to_string_lossy()),
-        ":cwd": glance.cwd,
-    })?;
-    Ok(())
-}
-
-/// Finds or creates a thread's session. It has none while it is empty, or once it is forgotten.
-fn session_of(database: &Connection, change: &Change<'_>) -> Result<Option<i64>> {
-    let Change { agent, glance, .. } = change;
-    let linked = |agent: &str, id: &str| -> Result<Option<Option<i64>>> {
-        let mut find = database
-            .prepare_cached("SELECT session FROM links WHERE agent = ? AND native_id = ?")?;
-        Ok(find.query_row([agent, id], |row| row.get(0)).optional()?)
-    };
-    if let Some(session) = linked(agent, change.native_id())? {
-        return Ok(session);
-    }
-    if glance.is_empty() {
-        return Ok(None);
-    }
-    let inherited = match (&glance.parent, &glance.import_of, &glance.continues) {
-        (Some(parent), ..) => linked(agent, parent)?,
-        (_, Some((agent, id)), _) => linked(agent, id)?,
-        (.., Some(id)) => {
-            let mut find = database.prepare_cached("SELECT key FROM sessions WHERE id = ?")?;
-            find.query_row([id], |row| row.get(0)).optional()?
-        }
-        _ => None,
-    };
-    let session = match inherited {
-        Some(session) => session,
-        None => Some(new_session(
-            database,
-            change.native_id(),
-            agent,
-            glance.started_at.unwrap_or_default(),
-        )?),
-    };
-    link(database, agent, change.native_id(), session)?;
-    Ok(session)
-}
-
-/// Unlists a thread whose file went before cb read it, and its session if nothing else is in it.
-fn drop_unread(database: &Connection, agent: &str, source_id: &str) -> Result<()> {
-    let unlist = "DELETE FROM threads WHERE agent = ? AND source_id = ? AND read_stamp IS NULL RETURNING session";
-    let session: Option<Option<i64>> = database
-        .query_row(unlist, [agent, source_id], |row| row.get(0))
-        .optional()?;
-    let empty = "SELECT key FROM sessions WHERE key = ?1 AND event_count = 0 \
-        AND NOT EXISTS (SELECT 1 FROM threads WHERE session = ?1)";
-    // The links go first, or the session would count as forgotten if its file came back.
-    database.execute(
-        &format!("DELETE FROM links WHERE session IN ({empty})"),
-        [session.flatten()],
-    )?;
-    database.execute(
-        &format!("DELETE FROM sessions WHERE key IN ({empty})"),
-        [session.flatten()],
-    )?;
-    Ok(())
 }

@@ -163,7 +163,7 @@ impl History<'_> {
                 let DescribedThread { agent, external_session_id: id, source_id, is_subagent, started_at, updated_at, bookmark } = thread;
                 // Importing on purpose brings back a session that was forgotten.
                 database.execute("INSERT INTO links VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET session = coalesce(session, ?3)", params![agent, id, session.key])?;
-                let list = "INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 0, 0, NULL) ON CONFLICT DO UPDATE SET session = coalesce(session, ?4), updated_at = ?7";
+                let list = "INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 0, 0, NULL, NULL, NULL) ON CONFLICT DO UPDATE SET session = coalesce(session, ?4), updated_at = ?7";
                 database.execute(list, params![agent, source_id, id, session.key, is_subagent, started_at.as_millisecond(), updated_at.as_millisecond()])?;
                 let bookmark = serde_json::to_string(bookmark).map_err(damaged)?;
                 database.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?, ?, ?)", params![session.key, agent, source_id, bookmark])?;

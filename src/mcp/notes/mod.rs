@@ -4,7 +4,7 @@ mod arguments;
 mod menu;
 mod prompts;
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use serde_json::{Value, json};
 
@@ -16,6 +16,7 @@ use super::{Call, Effect, Reply, Tool, Toolset};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::notes::{Draft, Filter, Location, Notebook, Skipped, UNSESSIONED, given, render};
+use crate::parallel::locked;
 use crate::redact::{Redacted, Redactor};
 use crate::safe;
 
@@ -342,10 +343,6 @@ impl Notes {
             ..notebook.in_project(project)
         })
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Names the file that is read, which is the root when that is all of them, and the index.

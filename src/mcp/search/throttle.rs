@@ -1,12 +1,13 @@
 //! Nudges an agent that searches call by call to put its queries together.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use jiff::Timestamp;
 
 use crate::config;
 use crate::context::Context;
 use crate::docs::config::{DocsConfig, Reminder};
+use crate::parallel::locked;
 use crate::redact::Redacted;
 use crate::safe;
 
@@ -82,7 +83,7 @@ impl Throttle {
 
     /// Counts a call, and returns its number and the age of its window in seconds.
     fn tick(&self, now: Timestamp) -> (u32, i64) {
-        let (opened, calls) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (opened, calls) = &mut *locked(&self.0);
         if !(0..WINDOW_SECONDS).contains(&now.duration_since(*opened).as_secs()) {
             (*opened, *calls) = (now, 0);
         }

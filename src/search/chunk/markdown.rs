@@ -59,6 +59,17 @@ pub fn front_matter_length(text: &str) -> usize {
         .map_or(0, |(_, range)| range.end)
 }
 
+/// Returns the front matter's `title`, if that is on one line.
+pub fn front_matter_title(text: &str) -> Option<&str> {
+    let mut lines = text[..front_matter_length(text)].lines();
+    let value = lines.find_map(|line| line.strip_prefix("title:"))?.trim();
+    let quoted = ['"', '\'']
+        .iter()
+        .find_map(|&mark| value.strip_circumfix(mark, mark));
+    let title = quoted.or(Some(value).filter(|value| !value.starts_with(['>', '|'])))?;
+    Some(shortened(title)).filter(|title| !title.is_empty())
+}
+
 #[derive(Default)]
 struct Outline {
     /// The open headings, each with its level.

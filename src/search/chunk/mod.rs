@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 pub use self::json::with_plain_letters;
-pub use self::markdown::{Fences, front_matter_length};
+pub use self::markdown::{Fences, front_matter_length, front_matter_title};
 
 /// A chunk ends at the last good place before this many bytes.
 const TARGET: usize = 1_200;

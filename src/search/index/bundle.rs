@@ -18,7 +18,7 @@ use tantivy::schema::Field;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Ends the name of every file that this build can use. A release may mask or cut differently.
-pub const SUFFIX: &str = concat!(".", env!("CARGO_PKG_VERSION"), "-3.segment");
+pub const SUFFIX: &str = concat!(".", env!("CARGO_PKG_VERSION"), "-4.segment");
 pub const DRAFT_PREFIX: &str = ".draft-";
 
 /// Files from this size on are synced. Smaller ones are quicker to verify on every opening.

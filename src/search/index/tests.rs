@@ -165,12 +165,12 @@ fn the_index_scores_as_the_plain_analyser_does() {
         chunks: 1,
         length: length.into(),
     };
-    let mut scores = Scores::new(chunks.iter().map(size).collect());
+    let mut scores = Scores::new(&Vec::from_iter(chunks.iter().map(size)));
     for (place, term) in query.terms.iter().enumerate() {
         let found = (0..3)
             .map(|chunk| occurrence(chunk, place))
             .filter(|o| o.count > 0);
-        scores.add_term(term.weight, &found.collect::<Vec<_>>());
+        scores.add_term(term.weight, term.role, found.clone().count(), found);
     }
     for &[a, b] in &query.pairs {
         let mut pair = Pair::default();

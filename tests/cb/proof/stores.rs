@@ -8,7 +8,10 @@ use super::column;
 use crate::support::claude::Claude;
 use crate::support::{Sandbox, assert_has};
 
-const STORES: [&[u8]; SCHEMA_VERSION as usize] = [include_bytes!("stores/format-1.db.zst")];
+const STORES: [&[u8]; SCHEMA_VERSION as usize] = [
+    include_bytes!("stores/format-1.db.zst"),
+    include_bytes!("stores/format-2.db.zst"),
+];
 /// The file beside each that holds some of its bodies.
 const BODIES: (&str, &[u8]) = (
     "bodies/e6e8b9cb0895d386/2",

@@ -9,7 +9,7 @@ mod words;
 use std::path::Path;
 
 use self::transcript::Transcript;
-use crate::agents::{Extent, Fact, Reader, Sink, Source, entries, jsonl};
+use crate::agents::{Enters, Extent, Fact, Reader, Sink, Source, entries, jsonl};
 use crate::context::Context;
 use crate::error::Result;
 
@@ -23,13 +23,14 @@ const INTERNAL_AGENTS: [&str; 3] = [
 pub struct History;
 
 impl Reader for History {
-    fn discover(&self, context: &Context) -> Vec<Source> {
+    fn discover(&self, context: &Context, enters: Enters<'_>) -> Vec<Source> {
         let Some(base) = super::home(&context.env) else {
             return Vec::new();
         };
         let mut files = Vec::new();
-        for project in entries(context, &base.join("projects")) {
-            for entry in entries(context, &project.path()) {
+        let projects = entries(context, &base.join("projects")).map(|entry| entry.path());
+        for project in projects.filter(|project| enters(project)) {
+            for entry in entries(context, &project) {
                 let name = entry.file_name().to_string_lossy().into_owned();
                 match thread_name(&name) {
                     Some(id) => files.extend(Source::of_file(id, entry)),

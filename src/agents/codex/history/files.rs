@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs::{DirEntry, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -12,9 +12,10 @@ use serde_json::Value;
 use super::line::{Line, parse};
 use super::thread::Meta;
 use crate::agents::shapes::list;
-use crate::agents::{Source, entries, jsonl};
+use crate::agents::{Enters, Source, entries, jsonl};
 use crate::context::Context;
 use crate::fs;
+use crate::parallel::locked;
 
 const FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 /// Rollouts lie under year, month and day.
@@ -23,14 +24,21 @@ const SIDE_FILE_LIMIT: u64 = 256 << 20;
 const HEADER_LIMIT: u64 = 16 << 20;
 
 /// Lists every rollout with the id of its thread.
-pub fn all(context: &Context, home: &Path) -> Vec<Source> {
-    walk(home, |folder| entries(context, folder))
+pub fn all(context: &Context, home: &Path, enters: Enters<'_>) -> Vec<Source> {
+    walk(home, enters, |folder| entries(context, folder))
 }
 
-fn walk<I: Iterator<Item = DirEntry>>(home: &Path, entries: impl Fn(&Path) -> I) -> Vec<Source> {
+fn walk<I: Iterator<Item = DirEntry>>(
+    home: &Path,
+    enters: Enters<'_>,
+    entries: impl Fn(&Path) -> I,
+) -> Vec<Source> {
     let mut folders = Vec::from(FOLDERS.map(|name| (home.join(name), 0)));
     let mut found = Vec::new();
     while let Some((folder, depth)) = folders.pop() {
+        if depth == DEPTH && !enters(&folder) {
+            continue;
+        }
         for entry in entries(&folder) {
             match entry.file_name().to_str().and_then(ids_in) {
                 Some((thread, _)) => found.extend(Source::of_file(thread, entry)),
@@ -143,7 +151,7 @@ impl Rollout {
 
     fn search(&self, id: &str) -> Option<Self> {
         let listing = |folder: &Path| std::fs::read_dir(folder).into_iter().flatten().flatten();
-        let files = walk(self.home(), listing).into_iter();
+        let files = walk(self.home(), &mut |_| true, listing).into_iter();
         let rollouts = files.flat_map(|file| file.paths).filter_map(Self::at);
         let copies: Vec<_> = rollouts.filter(|r| r.id == id).map(|r| r.path).collect();
         Self::distinct(&copies).pop()
@@ -166,7 +174,7 @@ pub fn titles(home: &Path) -> Titles {
     let Ok(stamp) = path.metadata().map(|metadata| fs::stamp(&metadata)) else {
         return Titles::default();
     };
-    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut last = locked(&LAST);
     last.take_if(|known| known.0 != path || known.1 != stamp);
     let (.., titles) = last.get_or_insert_with(|| {
         let bytes = fs::read_bytes(&path, SIDE_FILE_LIMIT).unwrap_or_default();

@@ -19,7 +19,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use self::files::{Link, Rollout};
 use self::thread::Thread;
 use crate::agents::jsonl::{self, Position};
-use crate::agents::{Extent, Fact, Reader, Sink, Source};
+use crate::agents::{Enters, Extent, Fact, Reader, Sink, Source};
 use crate::context::Context;
 use crate::error::{IoContext, Result};
 
@@ -37,11 +37,11 @@ struct Cursor {
 }
 
 impl Reader for History {
-    fn discover(&self, context: &Context) -> Vec<Source> {
+    fn discover(&self, context: &Context, enters: Enters<'_>) -> Vec<Source> {
         let Some(home) = super::home(&context.env) else {
             return Vec::new();
         };
-        let mut sources = Source::group(files::all(context, &home));
+        let mut sources = Source::group(files::all(context, &home, enters));
         let titles = files::titles(&home);
         for source in &mut sources {
             if let Some(title) = titles.get(&source.id) {

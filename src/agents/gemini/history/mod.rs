@@ -15,7 +15,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use self::chat::Chat;
 use crate::agents::jsonl;
-use crate::agents::{Extent, Fact, Reader, Sink, Source, document, entries};
+use crate::agents::{Enters, Extent, Fact, Reader, Sink, Source, document, entries};
 use crate::context::Context;
 use crate::error::{IoContext, Result};
 
@@ -25,7 +25,7 @@ const END_WINDOWS: [u64; 3] = [16 << 10, 256 << 10, 4 << 20];
 pub struct History;
 
 impl Reader for History {
-    fn discover(&self, context: &Context) -> Vec<Source> {
+    fn discover(&self, context: &Context, _enters: Enters<'_>) -> Vec<Source> {
         let Some(home) = super::home(&context.env) else {
             return Vec::new();
         };

@@ -11,14 +11,14 @@ use std::path::PathBuf;
 
 pub(super) use self::conversation::time_in;
 pub use self::export::read_export;
-use crate::agents::{Extent, Reader, Sink, Source, entries};
+use crate::agents::{Enters, Extent, Reader, Sink, Source, entries};
 use crate::context::Context;
 use crate::error::Result;
 
 pub struct History;
 
 impl Reader for History {
-    fn discover(&self, context: &Context) -> Vec<Source> {
+    fn discover(&self, context: &Context, _enters: Enters<'_>) -> Vec<Source> {
         let env = &context.env;
         // OpenCode follows the XDG layout on every system.
         let default = || Some(env.home()?.join(".local/share"));
