@@ -178,6 +178,11 @@ impl Finder {
         Ok(answer)
     }
 
+    /// Closes the store, and leaves the indexes to the end of the process, which is quicker.
+    pub fn close_before_exit(self) {
+        std::mem::forget((self.project, self.other_repos, self.history));
+    }
+
     /// Returns each shelf that a request covers, with the number of docs that it had to index.
     fn update_docs(
         &self,

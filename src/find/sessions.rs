@@ -11,14 +11,11 @@ use crate::error::Result;
 use crate::history::{History, NOTES, Progress, Scope};
 use crate::parallel::{self, locked};
 use crate::search::index::{Catalog, Coverage, Document, Index, Pace, Place, Writer};
-use crate::search::query::Query;
 
 const INDEX: &str = "history";
 /// An old session counts this much less than the newest.
 const RECENCY_SHARE: f32 = 0.2;
 const HALF_LIFE_DAYS: f32 = 30.0;
-/// About as many terms as are looked up while the sessions are listed.
-const LOCATED_AHEAD: usize = 4;
 /// More would only queue for the store.
 const MOST_READERS: usize = 4;
 /// Fewer are not worth a connection of their own.
@@ -42,14 +39,11 @@ impl Sessions {
             Some(index) => index,
             None => index.insert(Index::new(history.context().data_dir()?, INDEX)),
         };
-        let queries = request.queries;
+        let survey = history.survey(request.scope)?;
         let (opened, listed) = parallel::join(
+            || index.open(),
             || {
-                let terms = queries.iter().flat_map(|it| Query::parse(it).terms);
-                index.open(&Vec::from_iter(terms.map(|it| it.text).take(LOCATED_AHEAD)))
-            },
-            || {
-                history.refresh(request.scope)?;
+                history.take_in(survey)?;
                 history.warn_of_problems(request.scope)?;
                 history.progress(request.scope)
             },

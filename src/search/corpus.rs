@@ -19,7 +19,8 @@ use crate::error::Result;
 use crate::parallel;
 
 /// Fewer lookups of a term in a segment are done sooner than a thread starts.
-const WORTH_THREADS: usize = 40;
+const WORTH_THREADS: usize = 16;
+const SCORED: [Field; 2] = [Field::Prose, Field::Bulk];
 
 /// Where one term's postings are: for each view, in each of the scored fields.
 type Located = Vec<[Option<TermInfo>; 2]>;
@@ -149,9 +150,10 @@ impl<'a> Corpus<'a> {
     fn locate(&self, terms: &[String]) -> io::Result<Vec<Located>> {
         let in_views = |term| self.views.iter().map(move |view| (term, view.segment));
         let lookups: Vec<_> = terms.iter().flat_map(in_views).collect();
-        let is_ready = |(term, segment): &&(&String, &Reader)| segment.has_located(term);
-        let many = WORTH_THREADS + lookups.iter().filter(is_ready).count();
-        let found = parallel::map_if_many(many, &lookups, |(term, segment)| segment.locate(term));
+        let found = parallel::map_if_many(WORTH_THREADS, &lookups, |(term, segment)| {
+            let [prose, bulk] = SCORED.map(|field| segment.find(field, term));
+            Ok([prose?, bulk?])
+        });
         let mut found = found.into_iter();
         let of_term = |_| found.by_ref().take(self.views.len()).collect();
         terms.iter().map(of_term).collect()
@@ -166,7 +168,7 @@ impl<'a> Corpus<'a> {
             .iter()
             .zip(located)
             .flat_map(|(view, in_fields)| {
-                let lists = Field::SCORED.into_iter().zip(in_fields);
+                let lists = SCORED.into_iter().zip(in_fields);
                 lists.filter_map(move |(field, term)| Some((view, field, term.as_ref()?)))
             })
     }

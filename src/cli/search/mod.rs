@@ -90,6 +90,7 @@ impl Search {
         }
         let finder = Finder::default();
         let answer = finder.search(context, &request)?;
+        finder.close_before_exit();
         drop(progress);
         let (hits, terms) = (&answer.hits[0], &answer.terms[0]);
         let redactor = context.redactor();

@@ -39,6 +39,15 @@ impl Found {
     }
 }
 
+/// Which folders a look at the histories passed over, and which it listed.
+#[must_use]
+pub struct Survey {
+    scope: Scope,
+    known: Option<Known>,
+    passed: HashSet<Folder>,
+    listings: Vec<Listing>,
+}
+
 #[derive(Default)]
 struct Difference<'a> {
     /// Each with its place among the sources.
@@ -50,34 +59,43 @@ struct Difference<'a> {
 impl History<'_> {
     /// Looks at the agents' histories again. Sessions out of `scope` may stay as they were.
     pub fn refresh(&mut self, scope: Scope) -> Result<()> {
-        let project = self.project_in(scope);
-        let known = |history: &Self| {
-            (project
-                .as_deref()
-                .map(|project| Known::beside(&history.store, project)))
-            .transpose()
-        };
-        let before = known(self)?;
-        let (passed, mut listings) = self.discover(before.as_ref())?;
-        let difference = self.difference(before.map(|known| known.except(&passed)))?;
+        let survey = self.survey(scope)?;
+        self.take_in(survey)
+    }
+
+    /// The second half of [`History::refresh`], which mostly needs one core.
+    pub fn take_in(&mut self, survey: Survey) -> Result<()> {
+        let Survey {
+            scope,
+            known,
+            passed,
+            mut listings,
+        } = survey;
+        let difference = self.difference(known.map(|known| known.except(&passed)))?;
         listings.retain(|listing| !listing.is_kept(&self.store).unwrap_or(true));
         if !(difference.changed.is_empty() && difference.vanished.is_empty() && listings.is_empty())
         {
             self.list(difference, &listings)?;
             // A new thread can carry another project's session on in this one.
             let is_ours = |now: Known| passed.iter().any(|&it| now.foreign_stamp(it).is_none());
-            if known(self)?.is_some_and(is_ours) {
+            if self.known_folders(scope)?.is_some_and(is_ours) {
                 return self.refresh(Scope::Everywhere);
             }
         }
         self.claim_lost_sessions()
     }
 
-    /// Finds the threads. Returns the folders that it passed over, and those that it listed.
-    fn discover(&mut self, known: Option<&Known>) -> Result<(HashSet<Folder>, Vec<Listing>)> {
+    fn known_folders(&self, scope: Scope) -> Result<Option<Known>> {
+        let beside = |project: String| Known::beside(&self.store, &project);
+        self.project_in(scope).map(beside).transpose()
+    }
+
+    /// The first half of [`History::refresh`], which finds the threads.
+    pub fn survey(&mut self, scope: Scope) -> Result<Survey> {
+        let known = self.known_folders(scope)?;
         let context = self.context;
         let discover = |&(agent, reader): &(&'static str, &'static dyn Reader)| {
-            let mut visit = Visit::new(known);
+            let mut visit = Visit::new(known.as_ref());
             let mut sources = reader.discover(context, &mut |folder| visit.enters(folder));
             sources.sort_by(|a, b| a.id.cmp(&b.id));
             let folders: Vec<_> = sources.iter().map(|it| visit.folder_of(it)).collect();
@@ -93,7 +111,7 @@ impl History<'_> {
                 listings,
             )
         };
-        let expected = match known {
+        let expected = match &known {
             Some(known) => known.nearby_threads,
             None => (self
                 .store
@@ -106,10 +124,12 @@ impl History<'_> {
             false => readers.iter().map(discover).collect(),
         };
         self.found = Arc::new(found);
-        Ok((
-            passed.into_iter().flatten().collect(),
-            listings.into_iter().flatten().collect(),
-        ))
+        Ok(Survey {
+            scope,
+            known,
+            passed: passed.into_iter().flatten().collect(),
+            listings: listings.into_iter().flatten().collect(),
+        })
     }
 
     /// Compares what was found with the threads that are listed in some folders, or in any.

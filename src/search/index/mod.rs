@@ -198,12 +198,12 @@ impl Index {
         Ok(before.len() != self.segments.len() || !self.segments.iter().all(is_known))
     }
 
-    /// Like [`Index::refresh`], and also does what a query for `terms` would have to do first.
-    pub fn open(&mut self, terms: &[String]) -> Result<()> {
+    /// Like [`Index::refresh`], and also does what the first query would have to.
+    pub fn open(&mut self) -> Result<()> {
         self.refresh()?;
-        // The query that needs a segment reports what is wrong with it.
-        for reader in self.segments.iter().flat_map(|(it, _)| it.reader()) {
-            reader.locate_ahead(terms);
+        for (segment, _) in &self.segments {
+            // The query that needs it reports what is wrong with it.
+            let _ = segment.reader();
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use tantivy::directory::{FileSlice, OwnedBytes};
 use tantivy::index::SegmentId;
@@ -13,7 +13,6 @@ use tantivy::{HasLen, InvertedIndexReader, SegmentReader};
 
 use super::Place;
 use super::bundle::Bundle;
-use crate::parallel::locked;
 
 /// tantivy's documents are cb's chunks, and these are their fields.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,7 +27,6 @@ pub enum Field {
 
 impl Field {
     pub const ALL: [Self; 3] = [Self::Prose, Self::Bulk, Self::Spelling];
-    pub const SCORED: [Self; 2] = [Self::Prose, Self::Bulk];
 
     pub fn id(self) -> schema::Field {
         schema::Field::from_field_id(self as u32)
@@ -141,8 +139,6 @@ pub struct Reader {
     places: OwnedBytes,
     words: OwnedBytes,
     fields: Vec<Arc<InvertedIndexReader>>,
-    /// The terms that a query is about to ask for.
-    located: Mutex<Vec<(String, [Option<TermInfo>; 2])>>,
 }
 
 impl Reader {
@@ -157,7 +153,6 @@ impl Reader {
             places: bundle.table("places")?,
             words: bundle.table("words")?,
             fields: fields.collect::<Result<_, _>>()?,
-            located: Mutex::default(),
         })
     }
 
@@ -188,29 +183,6 @@ impl Reader {
     /// Looks a term up, which unpacks a block of the field's terms.
     pub fn find(&self, field: Field, term: &str) -> io::Result<Option<TermInfo>> {
         self.field(field).terms().get(term)
-    }
-
-    /// Looks a term up in each of the scored fields.
-    pub fn locate(&self, term: &str) -> io::Result<[Option<TermInfo>; 2]> {
-        if let Some((_, found)) = locked(&self.located)
-            .iter()
-            .find(|(known, _)| known == term)
-        {
-            return Ok(found.clone());
-        }
-        let [prose, bulk] = Field::SCORED.map(|field| self.find(field, term));
-        Ok([prose?, bulk?])
-    }
-
-    pub fn has_located(&self, term: &str) -> bool {
-        locked(&self.located).iter().any(|(known, _)| known == term)
-    }
-
-    /// Makes [`Reader::locate`] quick for these terms, in place of any others.
-    pub fn locate_ahead(&self, terms: &[String]) {
-        let located =
-            (terms.iter()).filter_map(|term| Some((term.clone(), self.locate(term).ok()?)));
-        *locked(&self.located) = located.collect();
     }
 
     pub fn postings(
