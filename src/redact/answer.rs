@@ -2,13 +2,13 @@
 
 use super::follow::Fingerprint;
 use super::rules::cue::{Cue, Tie, bare, is_value, names_other};
-use super::rules::looks::may_be_value;
+use super::rules::looks::{Looks, looks, may_be_value};
 use super::shape::listed;
 
 const LONGEST_ANSWER: usize = 1024;
 /// These ask to be given something: the first in a question, the others also in an order.
 const QUESTIONS: &str = "have what what's what’s which";
-const REQUESTS: &str = "enter give need paste provide send share tell";
+const REQUESTS: &str = "enter give need paste provide send share supply tell";
 /// What stands before one of those when it is said to the user, and not about the code.
 const ADDRESSES: &str = "i i'll i’ll i'm i’m i'd i’d please you you'll you’ll";
 /// What may stand just before an order.
@@ -20,10 +20,17 @@ pub fn learn_answer(question: &str, answer: &str, found: &mut Vec<Fingerprint>) 
     }
     let sentences = question.lines().flat_map(|line| line.split(". "));
     let sentences = sentences.flat_map(|text| text.split_inclusive(['?', '!']));
-    let Some(cue) = sentences.filter_map(secret_asked_for).min() else {
+    let words: Vec<&str> = answer.split_whitespace().map(bare).collect();
+    // However the secret was spoken of, nobody answers with mere noise but to give it.
+    let is_noise = matches!(words[..], [word] if looks(word) >= Some(Looks::Random));
+    let spoken_of = || is_noise.then(|| Cue::strongest_in(question))?;
+    let Some(cue) = sentences
+        .filter_map(secret_asked_for)
+        .min()
+        .or_else(spoken_of)
+    else {
         return;
     };
-    let words: Vec<&str> = answer.split_whitespace().map(bare).collect();
     let tie = if words.len() <= 4 {
         Tie::Link
     } else {
@@ -71,5 +78,9 @@ fn is_order(typed: &[&str], words: &[&str], at: usize) -> bool {
         || opens(typed[at - 1]) && (!listed("need send", words[at]) || listed("me your", next))
         || is_led_by(ADDRESSES)
         || is_led_by("we we'll we’ll") && listed("the your", next);
-    is_addressed && (next != "to" || words.get(at + 2) == Some(&"know"))
+    is_addressed
+        && (next != "to"
+            || words
+                .get(at + 2)
+                .is_some_and(|verb| listed("get have know see", verb)))
 }

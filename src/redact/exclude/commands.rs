@@ -13,7 +13,8 @@ use super::{Exclusions, Screened, join, printed};
 use crate::redact::shape::listed;
 use crate::shell::{self, Command};
 
-const MOST_FOLDERS: usize = 16;
+/// The hits of a command line that works in more folders are withheld unjudged.
+const MOST_FOLDERS: usize = 64;
 /// Names that a glob is tried against.
 const TYPICAL_NAMES: [&str; 6] = [
     ".env",
@@ -102,8 +103,14 @@ impl Exclusions {
         let last = folders.last().cloned();
         folders.retain(|other| !self.covers_in(other, "."));
         folders.extend(last.filter(|last| *last == folder || folders.is_empty()));
+        folders.sort_unstable();
         folders.dedup();
-        folders.truncate(MOST_FOLDERS);
+        if folders.len() > MOST_FOLDERS {
+            if has_hits && self.may_name(output) {
+                printed.get_or_insert("a file that the search may have read".into());
+            }
+            folders.truncate(MOST_FOLDERS);
+        }
         let Some(path) = printed else {
             if commands.iter().any(hides_file_names)
                 && let Some(screened) = mixed::split_settings(output)

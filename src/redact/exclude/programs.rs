@@ -45,7 +45,7 @@ pub fn printed_file(command: &Command, excluded: impl Fn(&&str) -> bool) -> Opti
         } else {
             program == "sed" && has_flag("-i")
         };
-        let searches_folder = program == "rg" || has_flag("-r -R -rn -ri -rni -rin");
+        let searches_folder = program == "rg" || listed(SEARCHES, program) && is_recursive(command);
         let is_pattern = |word: &String| {
             (word.len() > 2 || listed(SEARCHES, program)) && word.starts_with("-e")
                 || word.starts_with("--regexp=")
@@ -107,13 +107,17 @@ pub fn printed_file(command: &Command, excluded: impl Fn(&&str) -> bool) -> Opti
 
 /// Returns the arguments that are neither options nor, as far as is known, their values.
 pub fn operands(command: &Command) -> impl Iterator<Item = &str> {
-    let is_search = listed(SEARCHES, command.program());
+    let with_values = match command.program() {
+        // It uses or writes these files, and does not print them.
+        "openssl" => "-CA -CAfile -CAkey -cert -inkey -key -keyout -out -sign -signkey",
+        search if listed(SEARCHES, search) => {
+            "-A -B -C -e -m -g -t --glob --exclude --exclude-dir --include"
+        }
+        _ => "",
+    };
     let pairs = command.words.iter().zip(command.arguments());
     pairs.filter_map(move |(previous, word)| {
-        let is_value = is_search
-            && "-A -B -C -e -m -g -t --glob --exclude --exclude-dir --include"
-                .split(' ')
-                .any(|flag| flag == previous);
+        let is_value = with_values.split_whitespace().any(|flag| flag == previous);
         (!word.starts_with('-') && !is_value).then_some(word.as_str())
     })
 }
@@ -143,6 +147,12 @@ fn has_short_flag(command: &Command, flag: char) -> bool {
     flags.any(|flags| !flags.starts_with('-') && flags.contains(flag))
 }
 
+fn is_recursive(search: &Command) -> bool {
+    has_short_flag(search, 'r')
+        || has_short_flag(search, 'R')
+        || search.words.iter().any(|word| word == "--recursive")
+}
+
 fn extracts_to_output(command: &Command) -> bool {
     match command.program() {
         "tar" => has_short_flag(command, 'O'),
@@ -157,9 +167,7 @@ pub fn hides_file_names(command: &Command) -> bool {
         has_short_flag(command, flag) || command.words.iter().any(|word| word == "--no-filename")
     };
     match command.program() {
-        "grep" | "egrep" | "fgrep" => {
-            is_unnamed('h') && (has_short_flag(command, 'r') || has_short_flag(command, 'R'))
-        }
+        "grep" | "egrep" | "fgrep" => is_unnamed('h') && is_recursive(command),
         "rg" => is_unnamed('I'),
         _ => false,
     }

@@ -326,7 +326,11 @@ fn spaced(scan: &mut Scan, name: Range<usize>, holds: Holds, at: usize) -> Optio
         let is_word = !value.is_quoted
             && !is_password_like(text)
             && (!has_lower(text) || is_ordinary(text) || at > name.end + 1);
-        return (!text.starts_with('-') && !is_word)
+        // Docker's `--secret id=name,src=file` says where one is.
+        let is_reference = ["id=", "type=", "src=", "source="]
+            .iter()
+            .any(|field| text.starts_with(field));
+        return (!text.starts_with('-') && !is_word && !is_reference)
             .then(|| take(scan, at, holds, Setting::Literal))?;
     }
     if name_text.eq_ignore_ascii_case("bearer") {
@@ -357,7 +361,10 @@ fn spaced(scan: &mut Scan, name: Range<usize>, holds: Holds, at: usize) -> Optio
             || listed("with encrypted login", last)
             || listed("user role", second_last)
             || lead.contains("mysqladmin "));
-    if is_netrc || is_sql || listed("env setx setenv", last) && is_setting {
+    if listed("-e --env", last) && lead.contains(" run ") {
+        // The variable is only passed on, and the next word is the image.
+        None
+    } else if is_netrc || is_sql || listed("env setx setenv", last) && is_setting {
         value.report(scan, holds, Setting::Literal)
     } else if last.is_empty() && is_last && name_text != "passwd"
         || is_setting && (is_last || last == "set")

@@ -25,8 +25,8 @@ static HINTS: [(Hint, List); 3] = [
     (Hint::Password, List::new("argon askpass authtok bcrypt checkpw clave contrasena cred credential \
         credentials creds hashpw kennwort keystore mdp pass passphrase passwd password passwords pasword \
         pfx psk pw pwd scrypt secret sendline senha snmp userpwd wachtwoord")),
-    (Hint::Key, List::new("aes apikey bearer cipher cookie crypt decrypt decrypted encrypt encrypted \
-        fernet hmac jwt key serializer signer signing token totp unlock unlocks unseal")),
+    (Hint::Key, List::new("aes algoliasearch apikey bearer cipher cookie crypt decrypt decrypted \
+        encrypt encrypted fernet hmac jwt key serializer signer signing token totp unlock unlocks unseal")),
     (Hint::Account, List::new("account adduser admin administrator amqp auth authenticate authenticated \
         basic bind connect connection dbi dsn ftp identity imap isql kinit ldap logged logging login \
         logon minio minioadmin mongo mqtt mysql mysqli oracle pdo postgres protected pymysql rabbitmqctl \
@@ -294,6 +294,12 @@ impl Case<'_> {
             is_last,
             ..
         } = self.site;
+        // S3's tools take an access key's id, and then its secret.
+        let is_key_id =
+            previous.len() == 20 && !shape::has_lower(previous) && looks(previous).is_some();
+        if is_key_id && self.value.len() == 40 && self.looks == Looks::Random {
+            return true;
+        }
         if self.hint() == Hint::None && !lead.split(' ').any(is_account) {
             return false;
         }

@@ -73,6 +73,7 @@ pub static KEYWORDS: &[(&str, Rule)] = &[
     ("identified ", files::sql),
     (":543", files::pgpass),
     (":6432:", files::pgpass),
+    ("login(", pairs::login),
     ("mnemonic", files::seed_phrase),
 ];
 

@@ -1,8 +1,9 @@
-//! Values that stand apart from what names them: in a second field or element.
+//! Values that stand apart from what names them: in a second field, element or argument.
 
 use std::ops::Range;
 
-use super::value::Value;
+use super::names::Holds;
+use super::value::{Setting, Value};
 use crate::redact::scan::Scan;
 
 /// Finds the value of a name that is itself a value: `name: DB_PASSWORD`, then `value: x`.
@@ -59,4 +60,13 @@ pub fn form_field(scan: &Scan, name: &Range<usize>, closed: usize) -> Option<usi
     let is_part =
         scan.lower[..name.start].ends_with("; name=\"") && scan.ahead(closed, 2) == "\n\n";
     is_part.then_some(closed + 2)
+}
+
+/// Finds the password in `login("me@example.com", "x")`, whatever it looks like.
+pub fn login(scan: &mut Scan, keyword: Range<usize>) -> Option<usize> {
+    let comma = scan.forward(keyword.end, 120, |b| !b",()\n".contains(&b));
+    let has_account = scan.byte(comma) == b',' && scan.text[keyword.end..comma].contains('@');
+    let value = has_account.then(|| Value::at(scan, scan.after_blanks(comma + 1)))?;
+    (value.is_quoted && value.range.len() >= 12)
+        .then(|| value.report(scan, Holds::Password, Setting::Quoted))?
 }

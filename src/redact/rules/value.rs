@@ -118,7 +118,9 @@ fn bare_end(scan: &Scan, start: usize, limit: usize) -> usize {
         let name = scan.forward(at + 1, 24, |b| {
             is_word_byte(b) || b == b'-' || b == b' ' && scan.byte(at) == b';'
         });
-        name > at + 1 && scan.byte(name) == b'=' && !is_random(&scan.text[at + 1..name], 3)
+        let text = &scan.text[at + 1..name];
+        let is_name = !text.is_empty() && !is_random(text, 3) || listed("db ssl tls", text);
+        scan.byte(name) == b'=' && is_name
     };
     let mut end = start;
     while end - start < limit {

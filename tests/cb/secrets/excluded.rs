@@ -65,6 +65,8 @@ fn an_excluded_file_is_withheld_whichever_tool_printed_it() {
         "grep -r A --include=.env .",
         "cat secrets/*",
         "cd secrets; rg A",
+        "cd secrets; grep -rnE A",
+        "openssl rsa -in server.key -out /dev/stdout",
         "cat .env | xxd; make",
         "git show HEAD:.env",
         "python3 -c \"print(open('.env').read())\"",
@@ -104,6 +106,7 @@ fn using_an_excluded_path_keeps_the_output() {
         "node node_modules/jest/bin/jest.js",
         "docker run --env-file .env app",
         "ls secrets",
+        "openssl req -new -key server.key -out a.csr",
         "export $(cat .env | xargs) && pytest",
         "grep -rn secrets src",
         "cat .env > /tmp/x; pytest",
@@ -235,6 +238,19 @@ fn a_diff_by_words_is_withheld_to_the_next_file() {
         let kept = kept("git diff", &diff);
         assert!(
             kept.ends_with("\ntotal\n") && !kept.contains("okapi"),
+            "{kept}"
+        );
+    }
+}
+
+#[test]
+fn hits_are_judged_however_many_folders_a_command_line_went_through() {
+    for count in [20, 100] {
+        let chain = String::from_iter((0..count).map(|n| format!("cd /srv/{n}; make; ")));
+        let command = format!("{chain}cd ~/.aws; grep -r note .");
+        let kept = kept(&command, "./credentials:note = inner\n");
+        assert!(
+            kept.starts_with("[withheld: ") && !kept.contains("inner"),
             "{kept}"
         );
     }

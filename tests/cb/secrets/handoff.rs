@@ -212,6 +212,8 @@ fn a_secret_given_as_a_bare_answer_is_masked_and_another_answer_is_not() {
         ("- Paste the database password", secret(17), true),
         ("We need the database password to go on.", secret(18), true),
         ("I'm going to need the database password.", secret(19), true),
+        ("I will need to have the API token first.", secret(20), true),
+        ("The deploy fails without a token.", secret(26), true),
         ("What’s the db.example.com password?", secret(14), true),
         (
             "The form will need a password field.",

@@ -315,3 +315,37 @@ fn a_short_prefix_counts_after_an_escape_and_a_chosen_password_in_an_aside() {
         assert_eq!(at(Level::Strict, harmless), harmless);
     }
 }
+
+#[test]
+fn a_secret_is_known_by_its_place_after_an_account_and_a_reference_to_one_stays() {
+    let small = String::from_iter("zqvkwhjxtrlpbmdn".chars().rev());
+    let hex = format!("{:032x}", fastrand::Rng::with_seed(5).u128(..));
+    let id = random(21, 20).to_uppercase();
+    for (before, secret, after) in [
+        ("smtp.login('bob@example.com', '", small, "')"),
+        ("algoliasearch('SHOP9Z1', '", hex, "');"),
+        (
+            &format!("mc alias set s3 https://s3.example.com {id} "),
+            random(22, 40),
+            "",
+        ),
+        (
+            "jdbc:postgresql://db/app?password=",
+            random(23, 12),
+            "&ssl=true",
+        ),
+    ] {
+        let masked = at(Level::Strict, &format!("{before}{secret}{after}"));
+        assert!(
+            !masked.contains(&secret) && masked.ends_with(&format!("]{after}")),
+            "{masked}"
+        );
+    }
+    for harmless in [
+        "docker build --secret id=npmrc,src=$HOME/.npmrc .",
+        "docker run -e POSTGRES_PASSWORD postgres:18",
+        "login('bob@example.com', 'wrong password')",
+    ] {
+        assert_eq!(at(Level::Strict, harmless), harmless);
+    }
+}
