@@ -1,5 +1,7 @@
 //! Reading and listing sessions, with Claude Code's as the example.
 
+#[cfg(unix)]
+mod folders;
 mod listing;
 mod long;
 mod reading;

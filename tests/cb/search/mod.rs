@@ -2,6 +2,7 @@
 
 mod cases;
 mod history;
+mod pasted;
 mod sources;
 mod tools;
 

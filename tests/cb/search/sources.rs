@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{found, hits, paths, with_files};
-use crate::support::{Finished, Sandbox, assert_has};
+use crate::support::mcp::Mcp;
+use crate::support::{Finished, Sandbox, assert_has, assert_lacks};
 
 const CONFIG: &str = ".claude/context-mode.json";
 
@@ -193,4 +194,74 @@ fn a_query_of_only_common_words_is_told_why_it_finds_nothing() {
     let sandbox = with_files(&[("sql.md", "## WHERE")]);
     let Finished { stderr, .. } = sandbox.run(&["search", "WHERE"]);
     assert_has(&stderr, &["are not indexed"]);
+}
+
+#[test]
+fn a_folder_that_git_ignores_whole_can_be_added_whichever_rule_says_so() {
+    for (file, rule) in [
+        (".gitignore", "gen/*"),
+        (".gitignore", "/gen/**"),
+        ("gen/.gitignore", "*"),
+    ] {
+        let sandbox = with_files(&[(file, rule), ("gen/deep/l.md", "lynx")]);
+        assert!(paths(&sandbox, "lynx").is_empty());
+        sandbox.ok(&["index", "gen"]);
+        assert_eq!(paths(&sandbox, "lynx"), ["gen/deep/l.md"], "{rule}");
+    }
+}
+
+#[test]
+fn a_cut_excerpt_cites_the_line_that_it_starts_at() {
+    let code = String::from_iter((3..400).map(|line| format!("line {line} of filler\n")));
+    let sandbox = with_files(&[("f.md", &format!("# F\n```\n{code}urchin\n```\n"))]);
+    let hit = &hits(&sandbox, &["urchin"])[0];
+    assert!(
+        hit["text"]
+            .as_str()
+            .unwrap()
+            .starts_with(&format!("…line {} of", hit["line"])),
+        "{hit}"
+    );
+    let shown = sandbox.ok(&["search", "urchin"]);
+    let cited = shown
+        .split("f.md:")
+        .nth(1)
+        .unwrap()
+        .split(' ')
+        .next()
+        .unwrap();
+    assert_has(&shown, &[&format!("…line {cited} of")]);
+}
+
+#[test]
+fn a_title_in_the_front_matter_heads_the_page() {
+    let page = "---\ntitle: \"Refund policy\"\n---\n\nThirty days.\n\n## Abroad\n\nSixty days.\n";
+    let sandbox = with_files(&[("r.md", page)]);
+    assert_eq!(found(&sandbox, &["thirty"], "title"), ["Refund policy"]);
+    assert_eq!(
+        found(&sandbox, &["sixty"], "title"),
+        ["Refund policy > Abroad"]
+    );
+}
+
+#[test]
+fn a_search_without_hits_says_that_files_were_left_out() {
+    let sandbox = with_files(&[("a.md", "other"), ("docs/secrets/r.md", "rotating")]);
+    assert_has(&sandbox.run(&["index"]).stderr, &["docs/secrets/r.md"]);
+    assert_has(
+        &sandbox.run(&["search", "rotating"]).stderr,
+        &["`cb index` names them"],
+    );
+}
+
+#[test]
+fn a_server_honours_the_rules_of_a_repository_that_began_after_it() {
+    let sandbox = with_files(&[("d/d.md", "donkey")]);
+    std::fs::remove_dir_all(sandbox.repo.join(".git")).unwrap();
+    let server = Mcp::start(&sandbox, "search");
+    let search = || server.ok("search", json!({"query": "donkey"}));
+    assert_has(&(search() + &search()), &["d/d.md"]);
+    sandbox.git(&["init"]);
+    sandbox.write(".git/info/exclude", "d\n");
+    assert_lacks(&search(), &["d/d.md"]);
 }
