@@ -151,7 +151,7 @@ impl Lister<'_> {
                         hint,
                     ));
                 }
-                self.walk(source, glob, *recursive || deep.is_some())?
+                self.folder(source, glob, *recursive || deep.is_some())?
             }
         };
         // Collected in place, so that a large listing is not copied.
@@ -244,12 +244,38 @@ impl Lister<'_> {
         ))
     }
 
-    fn walk(&mut self, source: &Source, glob: Option<&str>, recursive: bool) -> Result<Vec<Found>> {
+    fn folder(
+        &mut self,
+        source: &Source,
+        glob: Option<&str>,
+        recursive: bool,
+    ) -> Result<Vec<Found>> {
         let base = self.reach(source, &source.base)?;
         if recursive && self.context.is_too_wide(&base) {
             let message = format!("{} is too much to index whole", base.display());
             return Err(Error::new(message, "name a folder inside it"));
         }
+        let honours_ignores = recursive && source.kind != SourceKind::Context;
+        let ignores = honours_ignores.then(|| self.ignores_around(&base));
+        let found = self.walk(source, &base, glob, recursive, ignores.clone())?;
+        // Whoever names a folder that git ignores whole wants its files all the same.
+        let is_hidden = found.is_empty()
+            && source.kind != SourceKind::Rest
+            && ignores.is_some_and(|it| it.cover_all_in(&base));
+        match is_hidden {
+            true => self.walk(source, &base, glob, recursive, None),
+            false => Ok(found),
+        }
+    }
+
+    fn walk(
+        &mut self,
+        source: &Source,
+        base: &Path,
+        glob: Option<&str>,
+        recursive: bool,
+        ignores: Option<Ignores>,
+    ) -> Result<Vec<Found>> {
         let is_wanted = name_filter(glob)?;
         let (exclusions, root) = (self.exclusions, &self.context.project.root);
         let is_other_worktree = |folder: &Path| {
@@ -275,14 +301,9 @@ impl Lister<'_> {
                 Seen::Other
             }
         };
-        let honours_ignores = recursive && source.kind != SourceKind::Context;
-        let ignores = honours_ignores.then(|| self.ignores_around(&base));
-        // Whoever names a folder that git ignores whole wants its files all the same.
-        let ignores =
-            ignores.filter(|it| source.kind == SourceKind::Rest || !it.cover_all_in(&base));
         let (mut found, mut links) = (Vec::new(), Vec::new());
-        self.watch.add(&base);
-        for (count, seen) in walk(&base, ignores, enters, look).enumerate() {
+        self.watch.add(base);
+        for (count, seen) in walk(base, ignores, enters, look).enumerate() {
             if count == MOST_ENTRIES {
                 let message = format!("{} has more than {MOST_ENTRIES} files", base.display());
                 return Err(Error::new(
@@ -309,7 +330,7 @@ impl Lister<'_> {
                 Ok((_, real)) if link.starts_with(&real) => {
                     self.pass_over(&link, "it is a symlink loop")
                 }
-                Ok((_, real)) if !real.starts_with(&base) => {
+                Ok((_, real)) if !real.starts_with(base) => {
                     self.pass_over(&link, "it links out of the folder")
                 }
                 Ok((metadata, real)) => {
@@ -319,7 +340,7 @@ impl Lister<'_> {
                     });
                     if metadata.is_file() && taken.insert(real.clone()) {
                         self.witness(real.clone());
-                        let name = name_in(&base, &link);
+                        let name = name_in(base, &link);
                         found.push(admit(exclusions, source, name, real, &metadata));
                     }
                 }

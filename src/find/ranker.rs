@@ -26,9 +26,9 @@ const HITS_PER_SESSION: usize = 3;
 const REORDERED: usize = 10;
 /// How many more outputs are read in search of a quotation.
 const READ_FOR_QUOTATION: usize = 6;
-/// What tool output gains by having the query's words in their order.
+/// What tool output gains by having the query's words in their order, and again as typed.
 const ORDER_BONUS: f32 = 0.25;
-/// Puts a hit that has a quotation before all that do not.
+/// Puts a hit that has a pasted query before all that do not.
 const QUOTED_BONUS: f32 = 1.0;
 
 pub struct Ranker<'a> {
@@ -50,7 +50,7 @@ struct Shown {
 
 struct Asked {
     query: Query,
-    quotation: Option<Quotation>,
+    quotation: Quotation,
     terms: Vec<String>,
 }
 
@@ -111,9 +111,9 @@ impl<'a> Ranker<'a> {
 
         let limit = self.request.limit.min(MOST_HITS);
         let reorders =
-            asked.quotation.is_some() || self.sessions.is_some() && !asked.query.pairs.is_empty();
+            asked.quotation.is_pasted || self.sessions.is_some() && !asked.query.pairs.is_empty();
         let (mut hits, mut shown) = (Vec::new(), Shown::default());
-        if asked.quotation.is_some() {
+        if asked.quotation.is_pasted {
             let mut reads = 0..READ_FOR_QUOTATION;
             for ranked in ranking.bulk_with_all(asked.query.word_count()) {
                 let is_new = shown.events.get(&ranked.file).is_none_or(Vec::is_empty);
@@ -324,14 +324,12 @@ impl<'a> Ranker<'a> {
 
 impl Asked {
     fn is_quoted(&self, scrutiny: Scrutiny, texts: [&str; 2]) -> bool {
-        (self
-            .quotation
-            .as_ref()
-            .filter(|_| scrutiny != Scrutiny::None))
-        .is_some_and(|quotation| texts.iter().any(|text| quotation.is_in(text)))
+        self.quotation.is_pasted
+            && scrutiny != Scrutiny::None
+            && texts.iter().any(|text| self.quotation.is_in(text))
     }
 
-    /// Returns the share of the query's pairs that a text has.
+    /// Gives up to 1 for the share of the query's pairs that a text has, and 1 for its exact form.
     fn closeness(&self, text: &str) -> f32 {
         let pairs = &self.query.pairs;
         if pairs.is_empty() {
@@ -343,5 +341,6 @@ impl Asked {
                 .any(|[a, b]| [a.term, b.term] == **pair && b.position - a.position <= 1)
         };
         pairs.iter().filter(has).count() as f32 / pairs.len() as f32
+            + f32::from(self.quotation.is_in(text))
     }
 }

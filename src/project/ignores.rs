@@ -59,7 +59,7 @@ impl Ignores {
     /// Tells whether a rule such as `gen/*` covers whatever the folder that these reach may hold.
     pub fn cover_all_in(&self, base: &Path) -> bool {
         let inside = self.clone().inside(base, |name| base.join(name).exists());
-        inside.cover(&base.join("any name"), false)
+        inside.cover(&base.join("any name.md"), false)
     }
 
     pub(super) fn cover(&self, path: &Path, is_folder: bool) -> bool {

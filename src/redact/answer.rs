@@ -3,7 +3,7 @@
 use super::follow::Fingerprint;
 use super::rules::cue::{Cue, Tie, bare, is_value, names_other};
 use super::rules::looks::{Looks, looks, may_be_value};
-use super::shape::listed;
+use super::shape::{listed, mentions};
 
 const LONGEST_ANSWER: usize = 1024;
 /// These ask to be given something: the first in a question, the others also in an order.
@@ -21,9 +21,15 @@ pub fn learn_answer(question: &str, answer: &str, found: &mut Vec<Fingerprint>) 
     let sentences = question.lines().flat_map(|line| line.split(". "));
     let sentences = sentences.flat_map(|text| text.split_inclusive(['?', '!']));
     let words: Vec<&str> = answer.split_whitespace().map(bare).collect();
-    // However the secret was spoken of, nobody answers with mere noise but to give it.
+    // However the last sentence speaks of a secret, an answer of mere noise gives it.
     let is_noise = matches!(words[..], [word] if looks(word) >= Some(Looks::Random));
-    let spoken_of = || is_noise.then(|| Cue::strongest_in(question))?;
+    let last = sentences
+        .clone()
+        .filter(|it| !it.trim().is_empty())
+        .last()
+        .unwrap_or_default();
+    let subject = if mentions(last, "it") { question } else { last };
+    let spoken_of = || is_noise.then(|| Cue::strongest_in(subject))?;
     let Some(cue) = sentences
         .filter_map(secret_asked_for)
         .min()

@@ -1,25 +1,31 @@
-//! A query that looks pasted, such as an error message, a path or a version.
+//! A query as it was typed, to be looked for in a hit's text.
 
-use super::analyse::Role;
 use super::query::Query;
 
-/// Fewer words stand in their order by chance, unless punctuation joins them.
-const FEWEST_WORDS: usize = 3;
+/// Fewer plain words are a topic, and stand in their order by chance.
+const FEWEST_PASTED_WORDS: usize = 5;
 
-/// Its words, in lower case.
-pub struct Quotation(Vec<String>);
+pub struct Quotation {
+    /// In lower case.
+    words: Vec<String>,
+    /// Whether it looks like an error message, a path or a version.
+    pub is_pasted: bool,
+}
 
 impl Quotation {
-    pub fn of(text: &str, query: &Query) -> Option<Self> {
-        let is_joined = query.terms.iter().any(|term| term.role == Role::Form);
-        let is_telling = query.word_count() >= if is_joined { 2 } else { FEWEST_WORDS };
+    pub fn of(text: &str, query: &Query) -> Self {
         let text = text.trim().trim_matches(['"', '\'', '`']).to_lowercase();
-        is_telling.then(|| Self(text.split_whitespace().map(str::to_owned).collect()))
+        let words: Vec<_> = text.split_whitespace().map(str::to_owned).collect();
+        let has_signs = text.contains(|c: char| c.is_ascii_punctuation() || c.is_ascii_digit());
+        Self {
+            is_pasted: query.word_count() > 1 && (has_signs || words.len() >= FEWEST_PASTED_WORDS),
+            words,
+        }
     }
 
     /// Tells whether a text has it, in any case and spacing. `1.2` is in `v1.2`, but not in `11.25`.
     pub fn is_in(&self, text: &str) -> bool {
-        let Some((first, later)) = self.0.split_first() else {
+        let Some((first, later)) = self.words.split_first() else {
             return false;
         };
         let text = text.to_lowercase();

@@ -4,7 +4,7 @@
 //! changed there is what other projects' threads say.
 
 use std::fs::Metadata;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
@@ -35,11 +35,13 @@ pub struct Known {
 impl Known {
     pub fn beside(database: &Connection, project: &str) -> Result<Self> {
         // The counts differ also if a thread is missing from the list, or names no project.
+        // A project above or below this one is not another: `git init` joins and parts them.
         let mut select = database.prepare_cached(
             "SELECT folder, listed, iif(thread_count = others AND folder NOT IN ( \
                  SELECT folder FROM sessions JOIN threads ON session = key \
                  WHERE sessions.project = ?1 AND folder IS NOT NULL), stamp, NULL) \
-             FROM (SELECT folder, count(*) AS listed, sum(own_project != ?1) AS others FROM threads \
+             FROM (SELECT folder, count(*) AS listed, \
+                 sum(instr(own_project, ?1) != 1 AND instr(?1, own_project) != 1) AS others FROM threads \
                  WHERE folder IS NOT NULL GROUP BY folder) \
              LEFT JOIN folders USING (folder)",
         )?;
@@ -96,13 +98,27 @@ impl<'a> Visit<'a> {
         true
     }
 
-    pub fn folder_of(&self, source: &Source) -> Folder {
-        let mut folders = source.paths.iter().map(|path| {
+    /// Notes a thread that was found, and returns its folder.
+    pub fn take(&mut self, source: &Source) -> Folder {
+        let folder_of = |path: &PathBuf| {
             let mut above = path.ancestors().skip(1).map(hash);
-            above.find(|folder| self.entered.contains_key(folder))
-        });
-        let first = folders.next().flatten();
-        (first.filter(|_| folders.all(|other| other == first))).unwrap_or(ELSEWHERE)
+            above
+                .find(|folder| self.entered.contains_key(folder))
+                .unwrap_or(ELSEWHERE)
+        };
+        let mut folders: Vec<_> = source.paths.iter().map(folder_of).collect();
+        folders.dedup();
+        if let [only] = folders[..] {
+            return only;
+        }
+        // Passing over any of these would show only a part of the thread.
+        self.entered.extend(
+            folders
+                .into_iter()
+                .filter(|&it| it != ELSEWHERE)
+                .map(|it| (it, None)),
+        );
+        ELSEWHERE
     }
 
     /// Describes the entered folders, given that of each thread that was found.

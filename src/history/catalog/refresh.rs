@@ -98,7 +98,7 @@ impl History<'_> {
             let mut visit = Visit::new(known.as_ref());
             let mut sources = reader.discover(context, &mut |folder| visit.enters(folder));
             sources.sort_by(|a, b| a.id.cmp(&b.id));
-            let folders: Vec<_> = sources.iter().map(|it| visit.folder_of(it)).collect();
+            let folders: Vec<_> = sources.iter().map(|it| visit.take(it)).collect();
             let listings = visit.listings(&folders);
             (
                 Found {

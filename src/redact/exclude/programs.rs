@@ -108,8 +108,15 @@ pub fn printed_file(command: &Command, excluded: impl Fn(&&str) -> bool) -> Opti
 /// Returns the arguments that are neither options nor, as far as is known, their values.
 pub fn operands(command: &Command) -> impl Iterator<Item = &str> {
     let with_values = match command.program() {
-        // It uses or writes these files, and does not print them.
-        "openssl" => "-CA -CAfile -CAkey -cert -inkey -key -keyout -out -sign -signkey",
+        // These use or write a key, and neither print nor decrypt with it.
+        "openssl"
+            if command
+                .words
+                .get(1)
+                .is_some_and(|it| listed("ca dgst req s_client verify x509", it)) =>
+        {
+            "-CA -CAfile -CAkey -cert -inkey -key -keyout -out -sign -signkey"
+        }
         search if listed(SEARCHES, search) => {
             "-A -B -C -e -m -g -t --glob --exclude --exclude-dir --include"
         }

@@ -327,9 +327,10 @@ fn spaced(scan: &mut Scan, name: Range<usize>, holds: Holds, at: usize) -> Optio
             && !is_password_like(text)
             && (!has_lower(text) || is_ordinary(text) || at > name.end + 1);
         // Docker's `--secret id=name,src=file` says where one is.
-        let is_reference = ["id=", "type=", "src=", "source="]
-            .iter()
-            .any(|field| text.starts_with(field));
+        let is_reference = name_text == "--secret"
+            && ["id=", "type=", "src=", "source="]
+                .iter()
+                .any(|field| text.starts_with(field));
         return (!text.starts_with('-') && !is_word && !is_reference)
             .then(|| take(scan, at, holds, Setting::Literal))?;
     }
@@ -361,7 +362,7 @@ fn spaced(scan: &mut Scan, name: Range<usize>, holds: Holds, at: usize) -> Optio
             || listed("with encrypted login", last)
             || listed("user role", second_last)
             || lead.contains("mysqladmin "));
-    if listed("-e --env", last) && lead.contains(" run ") {
+    if listed("-e --env", last) && shape::mentions(lead, "docker podman") && !value.is_quoted {
         // The variable is only passed on, and the next word is the image.
         None
     } else if is_netrc || is_sql || listed("env setx setenv", last) && is_setting {

@@ -119,7 +119,8 @@ fn bare_end(scan: &Scan, start: usize, limit: usize) -> usize {
             is_word_byte(b) || b == b'-' || b == b' ' && scan.byte(at) == b';'
         });
         let text = &scan.text[at + 1..name];
-        let is_name = !text.is_empty() && !is_random(text, 3) || listed("db ssl tls", text);
+        // Without a vowel, these would pass for a part of the value.
+        let is_name = listed("db ssl tls", text) || !(text.is_empty() || is_random(text, 3));
         scan.byte(name) == b'=' && is_name
     };
     let mut end = start;

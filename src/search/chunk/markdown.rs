@@ -66,7 +66,10 @@ pub fn front_matter_title(text: &str) -> Option<&str> {
     let quoted = ['"', '\'']
         .iter()
         .find_map(|&mark| value.strip_circumfix(mark, mark));
-    let title = quoted.or(Some(value).filter(|value| !value.starts_with(['>', '|'])))?;
+    let title = quoted.or(value
+        .split(" #")
+        .next()
+        .filter(|value| !value.starts_with(['>', '|'])))?;
     Some(shortened(title)).filter(|title| !title.is_empty())
 }
 

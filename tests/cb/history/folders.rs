@@ -99,3 +99,31 @@ fn a_folder_is_listed_again_after_its_agent_was_switched_off() {
     sandbox.configure("");
     assert_eq!(ids(&sandbox), ["own"]);
 }
+
+#[test]
+fn a_thread_in_two_folders_is_followed_in_both() {
+    let sandbox = Sandbox::new();
+    let mut other = Claude::in_folder(&sandbox, "other", &sandbox.new_repo("other"));
+    let mut own = Claude::new(&sandbox, "own");
+    other.user("Add a blog");
+    own.user("Add a cart");
+    let (first, copy) = (folder_of(&own), folder_of(&other).join("own.jsonl"));
+    fs::copy(std::mem::replace(&mut own.path, copy), &own.path).unwrap();
+    settle(&sandbox, &[&first, &folder_of(&other)]);
+    ids(&sandbox);
+    own.say("The wombat is in.");
+    assert_has(&sandbox.ok(&["search", "wombat"]), &["The wombat"]);
+}
+
+#[test]
+fn a_session_joins_the_repository_that_is_made_around_it() {
+    let sandbox = Sandbox::new();
+    fs::remove_dir_all(sandbox.repo.join(".git")).unwrap();
+    sandbox.write("sub/a.txt", "");
+    let mut below = Claude::in_folder(&sandbox, "below", &sandbox.repo.join("sub"));
+    below.user("Add a cart");
+    settle(&sandbox, &[&folder_of(&below)]);
+    sandbox.git(&["init"]);
+    below.say("Done.");
+    assert_eq!(ids(&sandbox), ["below"]);
+}

@@ -26,7 +26,7 @@ fn the_output_that_has_the_very_text_comes_before_talk_about_it() {
         ERROR,
         "127.0.0.1:5432",
         "List.tsx:14",
-        "cannot READ   properties",
+        "cannot READ   properties of undefined",
     ] {
         assert_eq!(
             found(&sandbox, &[query, "--limit", "1"], "session"),
@@ -59,4 +59,19 @@ fn a_version_is_found_with_or_without_its_v() {
         let titles = found(&sandbox, &[&format!("{typed}1.2.3")], "title");
         assert_eq!(titles[0], format!("{written}1.2.3"));
     }
+}
+
+#[test]
+fn a_few_plain_words_are_a_topic_and_not_a_quotation() {
+    let guide = "# Rotating signing keys\n\nEach signing key is rotated every month.";
+    let sandbox = with_files(&[("keys.md", guide)]);
+    Claude::new(&sandbox, "s").user("Look around").shell(
+        "git log",
+        0,
+        "1a2b3c4 rotate signing keys",
+    );
+    assert_eq!(
+        found(&sandbox, &["rotate signing keys"], "kind"),
+        ["doc", "history"]
+    );
 }

@@ -265,3 +265,16 @@ fn a_server_honours_the_rules_of_a_repository_that_began_after_it() {
     sandbox.write(".git/info/exclude", "d\n");
     assert_lacks(&search(), &["d/d.md"]);
 }
+
+#[test]
+fn an_added_folder_keeps_the_rules_that_let_some_of_its_files_through() {
+    for rules in ["al/*\n!al/*.md\nal/private.md", "*\n!*/\n!al/open.md"] {
+        let sandbox = with_files(&[
+            (".gitignore", rules),
+            ("al/open.md", "ibis"),
+            ("al/private.md", "ibis"),
+        ]);
+        sandbox.ok(&["index", "al"]);
+        assert_eq!(paths(&sandbox, "ibis"), ["al/open.md"]);
+    }
+}

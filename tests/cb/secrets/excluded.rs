@@ -66,6 +66,7 @@ fn an_excluded_file_is_withheld_whichever_tool_printed_it() {
         "cat secrets/*",
         "cd secrets; rg A",
         "cd secrets; grep -rnE A",
+        "openssl pkcs12 -export -inkey server.key -in c.crt | base64",
         "openssl rsa -in server.key -out /dev/stdout",
         "cat .env | xxd; make",
         "git show HEAD:.env",

@@ -214,6 +214,7 @@ fn a_secret_given_as_a_bare_answer_is_masked_and_another_answer_is_not() {
         ("I'm going to need the database password.", secret(19), true),
         ("I will need to have the API token first.", secret(20), true),
         ("The deploy fails without a token.", secret(26), true),
+        ("Token parsing is done. Which video?", secret(21), false),
         ("What’s the db.example.com password?", secret(14), true),
         (
             "The form will need a password field.",
