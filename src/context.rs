@@ -76,8 +76,10 @@ impl Context {
     /// Returns the data folder, after creating it and checking that it is private.
     pub fn data_dir(&self) -> Result<&Path> {
         let folder = self.settings.data_dir()?;
-        if !folder.is_symlink() {
+        if !folder.is_dir() && !folder.is_symlink() {
             fs::create_folder(folder, Audience::Owner)?;
+            // It may lie in a checkout, such as one of dotfiles.
+            fs::write_disposable(&folder.join(".gitignore"), b"*\n")?;
         }
         let metadata = folder.symlink_metadata().or_cannot("open", folder)?;
         let (fault, hint) = if metadata.is_symlink() {

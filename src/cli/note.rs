@@ -15,6 +15,7 @@ use crate::fs;
 use crate::notes::{
     Body, Choices, Draft, Filter, Kind, Location, Notebook, Select, given, parse_since, render,
 };
+use crate::safe;
 use crate::tui::menu::{CANCELLED, Menu};
 
 /// Far more than a note may hold, so that the refusal can state the note's own limit.
@@ -253,7 +254,15 @@ impl List {
             skipped.lines().for_each(|line| console.warn(line));
         }
         if entries.is_empty() && !console.json {
-            console.say(&"No notes match. `cb note add TEXT` writes one.".into());
+            let wider = if self.all {
+                ""
+            } else {
+                " `--all` adds those of other repositories, and of this one before it moved."
+            };
+            console.say(&safe!(
+                "No notes match. `cb note add TEXT` writes one.{}",
+                wider
+            ));
         }
         console.report(&redactor, &entries, || render::entries(&redactor, &entries))
     }

@@ -49,7 +49,7 @@ pub fn set(
             Ok(settings) => {
                 check(&merge(&settings)?).map_err(|error| refusal(&error.message, &error.hint))?;
                 let changed = with_value(document, key, reading)?;
-                return fs::write_atomic(path, changed.as_bytes(), Audience::Owner);
+                return fs::write_text(path, &changed, Audience::Owner);
             }
             Err(error) => first_error = first_error.or(Some(error)),
         }

@@ -89,6 +89,22 @@ pub fn write_atomic(path: &Path, bytes: &[u8], audience: Audience) -> Result<()>
     replace(path, bytes, audience, true)
 }
 
+/// Like [`write_atomic`], for a text that people edit too. It keeps their line ends and UTF-8 mark.
+pub fn write_text(path: &Path, text: &str, audience: Audience) -> Result<()> {
+    const MARK: &str = "\u{feff}";
+    let before = read_bytes(path, u64::MAX).unwrap_or_default();
+    let mark = if before.starts_with(MARK.as_bytes()) {
+        MARK
+    } else {
+        ""
+    };
+    let text = match memchr::memmem::find(&before, b"\r\n") {
+        Some(_) => &text.replace("\r\n", "\n").replace('\n', "\r\n"),
+        None => text,
+    };
+    write_atomic(path, [mark, text].concat().as_bytes(), audience)
+}
+
 /// Like [`write_atomic`], without waiting for the disk. For files that can be built again.
 pub fn write_disposable(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes, Audience::Owner, false)

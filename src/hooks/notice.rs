@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::event::Payload;
 use crate::handoff::digest::Digest;
 use crate::history::{Ending, History, NOTES, Session, Status, title_of, view};
+use crate::project::git;
 use crate::redact::Redacted;
 use crate::{repos, safe};
 
@@ -91,7 +92,11 @@ pub fn unfinished_work(history: &History<'_>, own: Option<&Session>) -> Result<V
         Some(line(session, state))
     });
     let mut lines: Vec<_> = unfinished.take(LIST_LIMIT).collect();
-    if let Some(notes) = notes.first()
+    let branch = (notes.len() > 1).then(|| git::current_branch(&context.env, &context.project));
+    let on_branch = notes
+        .iter()
+        .find(|it| it.branch.is_some() && Some(&it.branch) == branch.as_ref());
+    if let Some(notes) = on_branch.or(notes.first())
         && worked
             .iter()
             .all(|session| session.updated_at.duration_since(notes.updated_at) < MOMENT)

@@ -1,6 +1,6 @@
 //! The active session, which is the default of a process that has chosen none, and new ids.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use jiff::tz::TimeZone;
@@ -19,6 +19,9 @@ const LARGEST_FILE: u64 = 4 << 20;
 struct Choosers {
     last: Option<String>,
     by_repo: BTreeMap<String, String>,
+    /// The repositories whose choice was their branch's session, and so moves on with the branch.
+    #[serde(default)]
+    by_branch: BTreeSet<String>,
 }
 
 impl Notebook<'_> {
@@ -31,10 +34,17 @@ impl Notebook<'_> {
         let Some(id) = given(text) else {
             return Ok(None);
         };
-        let Choosers { last, mut by_repo } = self.choosers();
+        let Choosers {
+            last,
+            mut by_repo,
+            by_branch,
+        } = self.choosers();
         let was_chosen_in_a_repo = last.is_some_and(|repo| by_repo.get(&repo) == Some(&id));
         Ok(match &self.repo {
-            Some(repo) if was_chosen_in_a_repo => by_repo.remove(repo),
+            Some(repo) if was_chosen_in_a_repo => {
+                let current = by_branch.contains(repo).then(|| self.branch_session());
+                current.flatten().or_else(|| by_repo.remove(repo))
+            }
             _ => Some(id),
         })
     }
@@ -44,9 +54,13 @@ impl Notebook<'_> {
         let _lock = Lock::acquire(&self.location.lock(), PATIENCE)?;
         let mut choosers = self.choosers();
         choosers.last = self.repo.clone();
-        choosers
-            .by_repo
-            .extend(self.repo.clone().map(|repo| (repo, id.to_owned())));
+        if let Some(repo) = &self.repo {
+            choosers.by_repo.insert(repo.clone(), id.to_owned());
+            match self.branch_session().is_some_and(|session| session == id) {
+                true => choosers.by_branch.insert(repo.clone()),
+                false => choosers.by_branch.remove(repo),
+            };
+        }
         let json = serde_json::to_vec(&choosers).expect("its keys are strings");
         fs::write_atomic(&self.choosers_file(), &json, Audience::Owner)?;
         let line = format!("{id}\n");

@@ -14,7 +14,7 @@ use crate::error::{Error, IoContext, Result};
 use crate::fs::{self, Lock};
 use crate::redact::Fingerprint;
 
-pub const VERSION: u8 = 1;
+pub const VERSION: u8 = 2;
 
 /// How long a writer waits for the lock.
 pub const PATIENCE: Duration = Duration::from_secs(5);

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::entry::in_milliseconds;
 use super::{Entry, Kind, session_file};
-use crate::redact::{self, Fingerprint, Level, Redactor};
+use crate::redact::{self, Fingerprint, Level, Redacted, Redactor};
 
 const EXCERPT_CHARACTERS: usize = 180;
 /// How many of a file's damaged lines are reported one by one.
@@ -146,7 +146,7 @@ impl Digest {
             part.agents.push(entry.agent.clone());
         }
         if let Some(task) = &entry.task {
-            part.task = Some((moment, task.clone()));
+            part.task = Some((moment, masked(task, &self.secrets).into_string()));
         }
         match entry.kind {
             Kind::Note => part.notes += 1,
@@ -169,8 +169,13 @@ impl Digest {
 
 /// A secret that was cut in two could no longer be recognised, so it is masked here, before the cut.
 fn excerpt(text: &str, secrets: &BTreeSet<Fingerprint>) -> String {
-    let masked = Redactor::new(Level::Strict, secrets.iter().cloned().collect()).text(text);
-    masked.one_line(EXCERPT_CHARACTERS).into_string()
+    masked(text, secrets)
+        .one_line(EXCERPT_CHARACTERS)
+        .into_string()
+}
+
+fn masked(text: &str, secrets: &BTreeSet<Fingerprint>) -> Redacted {
+    Redactor::new(Level::Strict, secrets.iter().cloned().collect()).text(text)
 }
 
 /// A session at a glance, as the index and the tools show it.

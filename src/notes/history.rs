@@ -96,6 +96,14 @@ impl Reader for History {
             Extent::After(cursor) => serde_json::from_str(cursor).unwrap_or_default(),
             Extent::Ends => BTreeMap::new(),
         };
+        // Notes that were deleted by hand are taken back.
+        if !cursor
+            .iter()
+            .all(|(path, at)| source.paths.contains(path) && at.holds_in(path))
+        {
+            cursor.clear();
+            sink.expect_whole_thread();
+        }
         let mut thread = Thread {
             id: source.id.clone(),
             ..Thread::default()
@@ -109,10 +117,8 @@ impl Reader for History {
                 jsonl::read_ends(path, &mut thread, sink)?;
                 continue;
             }
-            let from = cursor
-                .remove(path)
-                .filter(|position| position.holds_in(path));
-            let reached = jsonl::read_after(path, from.unwrap_or_default(), &mut thread, sink)?;
+            let from = cursor.remove(path).unwrap_or_default();
+            let reached = jsonl::read_after(path, from, &mut thread, sink)?;
             cursor.insert(path.clone(), reached);
         }
         Ok(serde_json::to_string(&cursor).unwrap_or_default())

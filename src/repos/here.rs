@@ -113,7 +113,8 @@ impl<'a> Here<'a> {
         let entry = candidates()
             .find(|repo| repo.root == place || repo.root == self.root)
             .or_else(|| self.find_alias(&place, candidates()))
-            .or(named);
+            // While the registered checkout is there, a copy of it does not speak for it.
+            .or(named.filter(|repo| repo.unreachable().is_some()));
         if let Some(repo) = entry {
             return Identity {
                 name: repo.name.clone(),

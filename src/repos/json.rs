@@ -28,16 +28,16 @@ pub fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T> {
 }
 
 pub fn write(path: &Path, object: &impl Serialize) -> Result<()> {
-    let mut bytes = serde_json::to_vec_pretty(object).expect("a JSON object can be serialised");
-    bytes.push(b'\n');
-    if bytes.len() as u64 > SIZE_LIMIT {
+    let text =
+        serde_json::to_string_pretty(object).expect("a JSON object can be serialised") + "\n";
+    if text.len() as u64 > SIZE_LIMIT {
         let message = format!(
             "{} would pass the limit of {SIZE_LIMIT} bytes",
             path.display()
         );
         return Err(Error::new(message, "keep long text in context files"));
     }
-    fs::write_atomic(path, &bytes, Audience::Ordinary)
+    fs::write_text(path, &text, Audience::Ordinary)
 }
 
 /// Returns the object under `key`, after putting an empty one in place of anything else.

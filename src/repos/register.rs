@@ -154,8 +154,15 @@ pub fn register(here: &Here, registration: &Registration, by: Registrar<'_>) -> 
             "register it again",
         )
     })?;
-    if let Err(error) = repo.contracts_folder() {
-        context.warn(error.message);
+    match repo.contracts_folder() {
+        Err(error) => context.warn(error.message),
+        Ok(folder) if repo.contracts_path.is_some() && !folder.path().is_dir() => {
+            context.warn(format!(
+                "{} is not a folder, so others find no contracts of \"{name}\"",
+                folder.path().display()
+            ))
+        }
+        Ok(_) => {}
     }
     Ok(repo)
 }

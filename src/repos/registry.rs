@@ -221,9 +221,11 @@ impl Repo {
     }
 
     pub(super) fn exposes_contracts(&self) -> bool {
-        self.exposes
-            .iter()
-            .any(|part| part.eq_ignore_ascii_case(CONTRACTS))
+        self.exposes.iter().any(|part| {
+            [CONTRACTS, "contract"]
+                .iter()
+                .any(|it| part.eq_ignore_ascii_case(it))
+        })
     }
 
     pub(super) fn context_folder(&self) -> Result<Folder> {

@@ -182,3 +182,21 @@ fn a_checkouts_bad_config_stops_nothing_and_cannot_be_trusted() {
     assert_has(&listed.stderr, &["ignored", "UTF-8"]);
     listed.ok();
 }
+
+#[test]
+fn setting_a_value_keeps_the_files_mark_and_line_ends() {
+    let sandbox = Sandbox::new();
+    let saved = |budget| format!("\u{feff}# mine\r\n[general]\r\ncontext_budget = {budget}\r\n");
+    sandbox.configure(&saved(3000));
+    sandbox.ok(&["config", "set", "general.context_budget", "5000"]);
+    let path = sandbox.ok(&["config", "path"]);
+    assert_eq!(std::fs::read_to_string(path.trim()).unwrap(), saved(5000));
+}
+
+#[test]
+fn a_data_folder_inside_a_checkout_is_not_offered_to_git() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["--data-dir", "data", "sessions"]);
+    assert!(sandbox.repo.join("data/cb.db").exists());
+    assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
+}

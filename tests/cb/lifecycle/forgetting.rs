@@ -82,3 +82,20 @@ fn an_age_takes_only_this_projects_older_sessions() {
         json!({"forgotten": ["elsewhere"]})
     );
 }
+
+#[test]
+fn importing_a_forgotten_session_by_its_whole_id_brings_it_back() {
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(&sandbox, "s1");
+    claude
+        .user("Add a cart")
+        .subagent(&sandbox, "a1")
+        .user(MARKER);
+    sandbox.ok(&["forget", "s1", "--yes"]);
+    assert_has(
+        &sandbox.run(&["import", "claude", "--session", "s"]).error(),
+        &["no session"],
+    );
+    sandbox.ok(&["import", "claude", "--session", "s1"]);
+    assert_has(&sandbox.ok(&["timeline", "s1"]), &["Add a cart", MARKER]);
+}

@@ -134,3 +134,61 @@ fn a_hit_names_its_session_as_one_word_of_a_command() {
         &["cb show 'zoo $(day)@"],
     );
 }
+
+#[test]
+fn a_note_that_is_deleted_from_its_file_is_taken_back() {
+    let sandbox = Sandbox::new();
+    for text in ["Keep the first", "Drop the table", "Keep the last"] {
+        sandbox.ok(&["note", "add", text, "--session", "main"]);
+    }
+    assert_has(&sandbox.ok(&["search", "drop"]), &["Drop the table"]);
+    let file = beside_root(&sandbox, MAIN);
+    let notes = std::fs::read_to_string(&file).unwrap();
+    let kept = notes
+        .split_inclusive('\n')
+        .filter(|line| !line.contains("Drop"));
+    std::fs::write(&file, String::from_iter(kept)).unwrap();
+
+    assert_eq!(sandbox.json(&["search", "drop"]), json!([]));
+    let handoff = sandbox.handoff(&[]);
+    assert_has(&handoff, &["Keep the first", "Keep the last"]);
+    assert_lacks(&handoff, &["Drop the table"]);
+}
+
+#[test]
+fn choosing_a_branchs_session_follows_the_branch_and_choosing_another_does_not() {
+    let sandbox = Sandbox::new();
+    let written_to =
+        || sandbox.json(&["note", "handoff", "Work", "--next", "More"])["session_id"].clone();
+    sandbox.ok(&["note", "pick", "--select", "new"]);
+    assert_eq!(written_to(), "main");
+    sandbox.git(&["switch", "-qc", "other"]);
+    assert_eq!(written_to(), "other");
+
+    sandbox.git(&["switch", "-q", "main"]);
+    let event = sandbox.write("event.json", r#"{"session_id": "x"}"#);
+    let mut hook = sandbox.cb(&["hook", "start"]);
+    let said = Finished::of(hook.stdin(std::fs::File::open(event).unwrap())).ok();
+    assert_has(&said, &["`main@"]);
+
+    sandbox.ok(&["note", "pick", "--select", "id:epic"]);
+    sandbox.git(&["switch", "-q", "other"]);
+    assert_eq!(written_to(), "epic");
+}
+
+#[test]
+fn a_task_is_masked_in_the_index() {
+    let sandbox = Sandbox::new();
+    let password = String::from_iter("wX9mLv2Tr8qZ".chars().rev());
+    sandbox.ok(&[
+        "note",
+        "add",
+        "Hello",
+        "--task",
+        &format!("Set DB_PASSWORD={password}"),
+    ]);
+    assert_has(
+        &index(&sandbox).to_string(),
+        &["Set DB_PASSWORD=[REDACTED:password]"],
+    );
+}

@@ -296,3 +296,17 @@ fn a_consumer_that_writes_a_contract_is_told_whose_it_hides() {
         &["provides"],
     );
 }
+
+#[test]
+fn a_copy_of_a_registered_repo_does_not_speak_for_it() {
+    let world = World::new();
+    let (api, web) = world.provider_and_consumer();
+    publish(&api, "stock", "2.0");
+    world.write("copy/.context/manifest.json", r#"{"project": "web"}"#);
+    assert_has(
+        &fetch(&world.serve("copy"), "stock").concat(),
+        &["not registered"],
+    );
+    assert_has(&changes(&web), &["1.0", "2.0"]);
+    assert_has(&world.run("web", &["repo", "check"]).stdout, &["stock"]);
+}

@@ -178,6 +178,7 @@ fn a_repo_is_known_by_its_path_before_its_name() {
     );
 
     // As in a container, where the repo is mounted at another path.
+    std::fs::remove_dir_all(world.path("web")).unwrap();
     let mounted = world.serve("workspace");
     patch(&mounted, json!({"project": "web"}));
     fetch(&mounted, "stock");
