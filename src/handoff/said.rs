@@ -313,7 +313,7 @@ pub fn objective(said: &[Said]) -> Option<&Said> {
     said.iter().find(has_substance).or(said.first())
 }
 
-/// Returns the last message that asks for something. An answer to a question does not, and
+/// Returns the last message that asks for something. Thanks, or an answer to a form, do not, and
 /// "continue" after a turn was cut off only repeats the request before it.
 pub fn latest_request(said: &[Said]) -> Option<&Said> {
     said.iter()
@@ -321,7 +321,8 @@ pub fn latest_request(said: &[Said]) -> Option<&Said> {
             (Channel::Answer { .. }, _) => false,
             _ if steers_compaction(&said.content) => false,
             (_, Some(Occasion::Stop)) => cues::weigh(&said.content) > Weight::Chatter,
-            _ => true,
+            (_, Some(Occasion::Question(_))) => true,
+            _ => !cues::is_thanks(&said.content),
         })
 }
 

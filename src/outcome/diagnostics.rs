@@ -123,7 +123,17 @@ fn starts_with_rule(text: &str) -> bool {
 /// Picks the lines that best explain a failure in a format that no reader knows.
 pub fn likely_cause<'a>(lines: &'a [Line<'a>]) -> Vec<&'a str> {
     let written = texts(lines).filter(|text| !text.is_empty());
-    let signs = ["rror:", "ERROR", "FAIL", "panic", "not found", "Exception"];
+    let signs = [
+        "rror:",
+        "ERROR",
+        "FAIL",
+        "panic",
+        "not found",
+        "Exception",
+        "undefined reference",
+        "undefined symbol",
+        "multiple definition",
+    ];
     let is_cause = |text: &&str| signs.iter().any(|sign| text.contains(sign));
     let mut cause: Vec<_> = written.clone().filter(is_cause).take(3).collect();
     if cause.is_empty() {

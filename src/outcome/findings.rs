@@ -68,6 +68,16 @@ pub fn under<'a>(heading: Line, below: &'a [Line<'a>]) -> impl Iterator<Item = &
     below.iter().take_while(inside).map(|line| line.text)
 }
 
+/// Of a message that ends in a comparison's diff, keeps there only the lines that differ.
+pub fn telling<'a>(message: impl IntoIterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
+    let mut is_diff = false;
+    message.into_iter().filter(move |text| {
+        let is_legend = starts_with_any(text, &["+ actual - expected", "- Expected", "+ Received"]);
+        is_diff |= is_legend;
+        !is_diff || !is_legend && text.starts_with(['+', '-'])
+    })
+}
+
 /// Strips a number and then `separator` from the start.
 pub fn after_number<'a>(text: &'a str, separator: &str) -> Option<&'a str> {
     let digits = text.bytes().take_while(u8::is_ascii_digit).count();
@@ -89,6 +99,17 @@ impl Failures {
     pub fn place_in(&mut self, package: &str, first: usize) {
         for failure in &mut self.0[first..] {
             failure.name += &format!(" ({package})");
+        }
+    }
+
+    /// Says where a failure that has a message happened.
+    pub fn locate(&mut self, name: &str, place: Option<&str>) {
+        let name = clip(name);
+        let is_meant = |it: &&mut Failure| it.name == name && !it.message.is_empty();
+        if let Some((failure, place)) = self.0.iter_mut().find(is_meant).zip(place.map(clip))
+            && !failure.message.contains(&place)
+        {
+            failure.message += &format!("\nat {place}");
         }
     }
 

@@ -1,8 +1,22 @@
 //! Tells whether two command lines check the same thing.
 
+use std::path::Path;
+
+use super::findings::starts_with_any;
 use super::pipeline::{Pipeline, Run, enter};
 use super::scope::Scope;
 use super::{Check, Outcome, Report};
+
+/// How much of what fails a run shows, from the least.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum View {
+    /// It counts failures that it does not explain, as after `| tail`.
+    Cut,
+    /// It was told to stop at the first.
+    First,
+    Usual,
+    PastFailingTargets,
+}
 
 /// What one command line checks, and where.
 #[derive(Debug)]
@@ -56,7 +70,7 @@ impl Checks {
 
     fn without_builds(mut self, report: &Report) -> Self {
         let is_test = |run: &Run| run.invocation.check == Some(Check::Tests);
-        if report.has_failed_tests() && self.runs.iter().any(is_test) {
+        if report.failed_tests().is_some() && self.runs.iter().any(is_test) {
             self.runs.retain(is_test);
         }
         self
@@ -94,6 +108,37 @@ impl Checks {
             let mut all = self.spellings().flat_map(Self::scopes);
             all.any(|wide| wide.covers(&narrow) || wide.runs_alike(&narrow) && wide.picks(test))
         })
+    }
+
+    /// Ranks how many of the failures a failed run of these shows.
+    pub fn view(&self, report: &Report) -> View {
+        let has = |options: &[&str]| {
+            let mut words = self.runs.iter().flat_map(|run| &run.invocation.arguments);
+            words.any(|word| starts_with_any(word, options))
+        };
+        match () {
+            () if !report.explains_all() => View::Cut,
+            () if has(&[
+                "-x",
+                "--exitfirst",
+                "--maxfail",
+                "--bail",
+                "--failfast",
+                "-failfast",
+            ]) =>
+            {
+                View::First
+            }
+            () if has(&["--no-fail-fast"]) => View::PastFailingTargets,
+            () => View::Usual,
+        }
+    }
+
+    /// Tells whether they ran in folders of which neither holds the other.
+    pub fn are_apart(&self, other: &Self) -> bool {
+        let holds = |outer: &Run, inner: &Run| Path::new(&inner.folder).starts_with(&outer.folder);
+        let meets = |run: &Run| other.runs.iter().any(|it| holds(run, it) || holds(it, run));
+        !self.runs.iter().any(meets)
     }
 
     /// Tells whether they run only the files that they name, so that [`Checks::include`] is sure.

@@ -2,8 +2,10 @@
 
 mod diagnostics;
 mod findings;
+mod hidden;
 mod identity;
 mod invocation;
+mod logged;
 mod pipeline;
 mod runners;
 mod scope;
@@ -15,7 +17,9 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use self::findings::Line;
-pub use self::identity::Checks;
+pub use self::hidden::hidden_error;
+pub use self::identity::{Checks, View};
+pub use self::logged::Logged;
 use self::pipeline::Pipeline;
 pub use self::pipeline::{PRINTERS, Stash};
 
@@ -56,9 +60,16 @@ pub struct Report {
 }
 
 impl Report {
-    fn has_failed_tests(&self) -> bool {
+    fn failed_tests(&self) -> Option<usize> {
         let counts = self.summary.trim_start_matches("at least ");
-        (counts.split_once(" failed")).is_some_and(|(count, _)| count.parse::<u64>().is_ok())
+        counts.split_once(" failed")?.0.parse().ok()
+    }
+
+    /// Tells whether it explains each failure that it counts.
+    fn explains_all(&self) -> bool {
+        let explained = self.failures.iter().filter(|it| !it.message.is_empty());
+        self.failed_tests()
+            .is_none_or(|count| explained.count() >= count)
     }
 
     /// Tells a run that came to its end unseen from one that was stopped.

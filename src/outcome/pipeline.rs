@@ -23,6 +23,8 @@ pub struct Run {
 #[derive(Debug, Default)]
 pub struct Pipeline {
     pub runs: Vec<Run>,
+    /// The files that their output went to.
+    pub logs: Vec<String>,
     /// Whether exit code 0 means that the checks succeeded.
     pub shows_success: bool,
     /// Whether any other exit code comes from a check.
@@ -45,14 +47,16 @@ impl Pipeline {
         let commands = shell::split(line);
         let mut pipeline = Self::default();
         let mut folder = String::new();
-        let mut logs: Vec<&String> = Vec::new();
         // Whether the command before pipes into this one, and whether that is a check's output.
         let (mut piped, mut carrying) = (false, false);
         let (mut ends_with_check, mut check_is_piped) = (false, false);
         for command in &commands {
             let fed = piped && carrying;
             let program = command.program();
-            let reads_log = command.arguments().iter().any(|word| logs.contains(&word));
+            let reads_log = command
+                .arguments()
+                .iter()
+                .any(|word| pipeline.logs.contains(word));
             carrying = fed || reads_log;
             ends_with_check &= fed;
             if let Some(invocation) = Invocation::parse(&command.words) {
@@ -68,7 +72,7 @@ impl Pipeline {
                 });
                 for redirect in &command.redirects {
                     if let Redirect::Write(path) | Redirect::WriteOther(path) = redirect {
-                        logs.push(path);
+                        pipeline.logs.push(path.clone());
                         pipeline.filtered = true;
                     }
                 }
@@ -85,7 +89,7 @@ impl Pipeline {
                     .iter_mut()
                     .for_each(|run| run.is_stashed = true);
             } else if fed && program == "tee" {
-                logs.extend(command.arguments());
+                pipeline.logs.extend_from_slice(command.arguments());
             } else if carrying {
                 pipeline.add_filter(command, fed);
             } else if !piped {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::findings::starts_with_any;
 use super::pipeline::Run;
 
-/// Options that change only how a run is shown or scheduled. Those that end in `=` take a value.
+/// Options that change only how a run is shown, scheduled or mended. Those that end in `=` take a value.
 const PRESENTATION: &[&str] = &[
     "--",
     "-q",
@@ -50,6 +50,7 @@ const PRESENTATION: &[&str] = &[
     "--no-restore",
     "--no-build",
     "--pretty",
+    "--fix",
     "--color",
     "--tb=",
     "--maxfail=",

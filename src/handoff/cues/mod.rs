@@ -151,6 +151,16 @@ pub fn weigh(typed: &str) -> Weight {
     }
 }
 
+/// Tells a message that thanks or praises, and asks for nothing.
+pub fn is_thanks(typed: &str) -> bool {
+    const THANKS: &str = "awesome cheers cool excellent great nice perfect thank thanks thx ty you";
+    let mut words = typed
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
+    let is_listed = |word: &str| THANKS.split(' ').any(|it| it.eq_ignore_ascii_case(word));
+    words.next().is_some_and(is_listed) && words.all(is_listed)
+}
+
 fn is_filler(word: &str) -> bool {
     const FILLERS: &str = "ok okay k yes yeah yep sure go going ahead on continue proceed next keep carry please thanks \
         thank you great good nice cool fine perfect looks sounds lgtm do it that and with the work \

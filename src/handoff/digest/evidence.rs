@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::At;
 use crate::event::{Event, FileChange, Payload};
-use crate::outcome::{Check, Checks, Failure, Outcome, PRINTERS, Report, Stash};
+use crate::outcome::{Check, Checks, Failure, Outcome, PRINTERS, Report, Stash, View};
 use crate::shell::{self, Redirect};
 
 const RUNS_LIMIT: usize = 60;
@@ -41,7 +41,9 @@ impl Run {
 
     /// Tells whether this later run passed, with no sign of whether it had the other's tests.
     pub fn may_have_passed_for(&self, earlier: &Self) -> bool {
-        self.passed_tests_after(earlier) && !self.checks.name_their_files()
+        self.passed_tests_after(earlier)
+            && !self.checks.name_their_files()
+            && !self.checks.are_apart(&earlier.checks)
     }
 
     fn passed_tests_after(&self, earlier: &Self) -> bool {
@@ -50,8 +52,34 @@ impl Run {
             && self.report.check == Check::Tests
     }
 
-    fn is_conclusive(&self) -> bool {
-        matches!(self.report.outcome, Outcome::Passed | Outcome::Failed)
+    /// Gives `None` if it came to no verdict.
+    fn view(&self) -> Option<View> {
+        match self.report.outcome {
+            Outcome::Passed => Some(View::Usual),
+            Outcome::Failed => Some(self.checks.view(&self.report)),
+            Outcome::Skipped | Outcome::Interrupted => None,
+        }
+    }
+
+    /// Tells whether this later run leaves nothing for the other to say.
+    fn outdates(&self, earlier: &Self) -> bool {
+        let is_repeated = |failure: &Failure| {
+            let mut failures = self.report.failures.iter();
+            failures.any(|it| {
+                it.name == failure.name && it.message.is_empty() <= failure.message.is_empty()
+            })
+        };
+        let shows_as_much = self.report.outcome == Outcome::Passed
+            || self.view() >= earlier.view()
+            || earlier.report.failures.iter().all(is_repeated);
+        self.view().is_some() && shows_as_much && self.checks.covers(&earlier.checks)
+    }
+
+    /// Tells whether this later run failed too, but showed less.
+    pub fn glimpses(&self, earlier: &Self) -> bool {
+        self.at > earlier.at
+            && self.report.outcome == Outcome::Failed
+            && self.checks.covers(&earlier.checks)
     }
 }
 
@@ -62,12 +90,16 @@ pub struct Trouble {
     /// The command, or the call.
     pub what: String,
     pub event: Event,
+    /// What is the same in another try of it.
+    aim: String,
+    /// Whether it was tried again without git's hooks, which may have refused it.
+    pub was_bypassed: bool,
 }
 
 #[derive(Debug, Default)]
 pub struct Evidence {
-    /// By what was checked, and whether the run came to a verdict.
-    runs: BTreeMap<(String, bool), Run>,
+    /// By what was checked, and how much the run showed.
+    runs: BTreeMap<(String, Option<View>), Run>,
     troubles: Vec<Trouble>,
     /// Each `git stash` that was not popped.
     pub stashes: Vec<At>,
@@ -112,7 +144,7 @@ impl Evidence {
     }
 
     fn add(&mut self, run: Run) {
-        let key = (run.checks.identity(), run.is_conclusive());
+        let key = (run.checks.identity(), run.view());
         if self
             .runs
             .get(&key)
@@ -184,17 +216,25 @@ impl Evidence {
                 at,
                 what: what.into(),
                 event: event.clone(),
+                aim: aim_of(what),
+                was_bypassed: false,
             },
         );
         self.troubles.truncate(TROUBLES_LIMIT);
     }
 
     fn clear(&mut self, at: At, what: &str) {
-        // A commit is tried again in other words.
-        let commits = |line: &str| line.contains("git commit");
-        let is_same = |earlier: &str| earlier == what || commits(earlier) && commits(what);
-        self.troubles
-            .retain(|trouble| !is_same(&trouble.what) || trouble.at > at);
+        if self.troubles.is_empty() {
+            return;
+        }
+        let aim = aim_of(what);
+        let skips_hooks = |line: &str| line.contains(" --no-verify");
+        self.troubles.retain_mut(|trouble| {
+            let is_tried_again = trouble.aim == aim && trouble.at <= at;
+            let is_bypass = is_tried_again && skips_hooks(what) && !skips_hooks(&trouble.what);
+            trouble.was_bypassed |= is_bypass;
+            !is_tried_again || is_bypass
+        });
     }
 
     /// Drops what came of running a file that was deleted afterwards, such as a scratch test.
@@ -228,7 +268,7 @@ impl Evidence {
         all.sort_by_key(|run| std::cmp::Reverse(run.at));
         let (mut failed, mut others): (Vec<&Run>, Vec<&Run>) = Default::default();
         for run in all {
-            let outdates = |later: &&Run| later.is_conclusive() && later.checks.covers(&run.checks);
+            let outdates = |later: &&Run| later.outdates(run);
             let has_failed = run.report.outcome == Outcome::Failed;
             let has_room = if has_failed { &failed } else { &others }.len() < RUNS_LIMIT;
             if has_room && !failed.iter().chain(&others).any(outdates) {
@@ -238,6 +278,33 @@ impl Evidence {
         failed.extend(others);
         failed
     }
+}
+
+/// Leaves out of a command line what varies between tries, such as `| tail` and `--check`.
+fn aim_of(line: &str) -> String {
+    // These are tried again in other words.
+    if let Some(verb) = ["git commit", "git push", "git pull"]
+        .into_iter()
+        .find(|verb| line.contains(verb))
+    {
+        return verb.into();
+    }
+    // What a here-document feeds to a program is all that tells it apart.
+    if !line.contains(['|', '>', '-']) || line.contains("<<") {
+        return line.into();
+    }
+    let (mut words, mut is_fed) = (Vec::new(), false);
+    for command in shell::split(line) {
+        let is_filter = is_fed && PRINTERS.contains(&command.program());
+        is_fed = command.piped;
+        words.extend(
+            command
+                .words
+                .into_iter()
+                .filter(|word| !is_filter && word != "--check"),
+        );
+    }
+    words.join(" ")
 }
 
 /// Tells a command that only looks at something.

@@ -74,8 +74,17 @@ fn run_item(material: &Material<'_>, run: &Run, all: &[&Run], index: usize) -> I
         }
         count => safe!(" Of the failures, {} passed in a later run.", count),
     };
+    let glimpse = all
+        .iter()
+        .find(|later| later.glimpses(run) && !open.is_empty());
+    let glimpse = glimpse.map(|later| {
+        safe!(
+            " The later #{} showed less, so some of these may have passed.",
+            later.at.number
+        )
+    });
     let line = safe!(
-        "{} {} (#{}), {}{}{}.{} {}",
+        "{} {} (#{}), {}{}{}.{}{} {}",
         subject,
         verdict,
         at.number,
@@ -83,6 +92,7 @@ fn run_item(material: &Material<'_>, run: &Run, all: &[&Run], index: usize) -> I
         folder_of(material, run).unwrap_or_default(),
         counts,
         mended,
+        glimpse.unwrap_or_default(),
         changes_since(material, *at)
     );
     let failures = open.iter().enumerate().map(|(index, failure)| {
@@ -182,7 +192,9 @@ fn changes_since(material: &Material<'_>, run: At) -> Redacted {
 }
 
 fn trouble_item(material: &Material<'_>, trouble: &Trouble, index: usize) -> Result<Option<Item>> {
-    let Trouble { at, what, event } = trouble;
+    let Trouble {
+        at, what, event, ..
+    } = trouble;
     let what = material.mask(what);
     let output = match &event.payload {
         Payload::Error { message, .. } => material.mask(message),
@@ -213,7 +225,18 @@ fn trouble_item(material: &Material<'_>, trouble: &Trouble, index: usize) -> Res
             json!({"message": safe!("{}: {}", what, output), "resolved": false}),
         ),
     };
-    let line = safe!("Unresolved (#{}): {} {}", at.number, code(&what), how);
+    let bypass = if trouble.was_bypassed {
+        " It was repeated with `--no-verify`."
+    } else {
+        ""
+    };
+    let line = safe!(
+        "Unresolved (#{}): {} {}{}",
+        at.number,
+        code(&what),
+        how,
+        bypass
+    );
     let item = Item::new(
         Section::Evidence,
         Priority::by_position(index, 0, 2),

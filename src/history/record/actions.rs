@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::recorder::Recorder;
 use crate::agents::{Action, Output, Record};
 use crate::event::{FileChange, Payload, net_effect};
-use crate::outcome::{self, Outcome};
+use crate::outcome::{self, Logged, Outcome};
 use crate::redact::Screened;
 
 const ERROR_MESSAGE_LENGTH: usize = 600;
@@ -62,6 +62,19 @@ impl Recorder<'_, '_> {
             return self.error(record, &format!("{verb} {path}"), output.text, is_excluded);
         }
         let body = if is_excluded { "" } else { &body };
+        self.bookmark.logged.take_if(|_| change != FileChange::Read);
+        let logged = self
+            .bookmark
+            .logged
+            .as_ref()
+            .filter(|it| it.is_named_in(&path));
+        let sequel = logged.and_then(|logged| {
+            let report = logged.read_as(&self.redactor.text(body))?;
+            Some(Payload::TestRun {
+                command: logged.command.clone(),
+                report,
+            })
+        });
         let effect = if change == FileChange::Modified {
             net_effect(body)
         } else {
@@ -78,6 +91,9 @@ impl Recorder<'_, '_> {
             body,
             is_excluded,
         );
+        if let Some(sequel) = sequel {
+            self.emit_after(record, sequel, "", false);
+        }
     }
 
     /// Returns a call as it may be stored until its result comes.
@@ -134,23 +150,7 @@ impl Recorder<'_, '_> {
             kept_output.as_deref().unwrap_or(output.text),
         );
         let exit_code = output.exit_code;
-        // A report quotes pieces of the output, and pieces are cut only from masked text.
-        let report =
-            outcome::report(&command, exit_code, text).map(|report| match report.outcome {
-                Outcome::Passed | Outcome::Skipped => report,
-                _ => outcome::report(&command, exit_code, &self.redactor.text(text))
-                    .unwrap_or(report),
-            });
-        let sequel = match report {
-            Some(report) => Some(Payload::TestRun {
-                command: command.clone(),
-                report,
-            }),
-            None if output.failed && exit_code.is_none() => {
-                Some(self.error_payload(&command, text))
-            }
-            None => None,
-        };
+        let sequel = self.outcome_of(&command, Output { text, ..output });
         let cwd = Some(folder.to_string_lossy().into_owned());
         self.emit(
             record,
@@ -165,6 +165,45 @@ impl Recorder<'_, '_> {
         );
         if let Some(sequel) = sequel {
             self.emit_after(record, sequel, "", false);
+        }
+    }
+
+    /// Returns the test run or the error that a command's output shows.
+    fn outcome_of(&mut self, command: &str, output: Output<'_>) -> Option<Payload> {
+        let Output {
+            text,
+            exit_code,
+            failed,
+        } = output;
+        let logged = self
+            .bookmark
+            .logged
+            .take()
+            .filter(|it| it.is_named_in(command));
+        // A report quotes pieces of the output, and pieces are cut only from masked text.
+        let masked = || self.redactor.text(text);
+        if let Some(report) = outcome::report(command, exit_code, text) {
+            let report = match report.outcome {
+                Outcome::Passed | Outcome::Skipped => report,
+                _ => outcome::report(command, exit_code, &masked()).unwrap_or(report),
+            };
+            self.bookmark.logged = Logged::of(command, text, &report);
+            return Some(Payload::TestRun {
+                command: command.into(),
+                report,
+            });
+        }
+        if let Some(logged) = logged {
+            let report = logged.shown_by(command, &masked());
+            let command = self.bookmark.logged.insert(logged).command.clone();
+            return report.map(|report| Payload::TestRun { command, report });
+        }
+        match exit_code {
+            None if failed => Some(self.error_payload(command, text)),
+            Some(0) if outcome::hidden_error(command, text).is_some() => {
+                Some(self.error_payload(command, &outcome::hidden_error(command, &masked())?))
+            }
+            _ => None,
         }
     }
 

@@ -16,6 +16,7 @@ use super::{History, Session, Thread};
 use crate::agents::{Action, Extent};
 use crate::error::Result;
 use crate::event::Origin;
+use crate::outcome::Logged;
 use crate::store::damaged;
 
 /// Where the reading of one thread stands.
@@ -35,6 +36,9 @@ pub struct Bookmark {
     /// The calls of the last turn that have no result, with their ids.
     pub pending: Vec<(String, Action)>,
     pub gaps: Gaps,
+    /// The last check, while its log can still speak for the files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    logged: Option<Logged>,
 }
 
 impl Bookmark {

@@ -24,7 +24,7 @@ pub struct Recorder<'a, 'store> {
     context: &'a Context,
     session: &'a Session,
     appender: &'a mut Appender<'store>,
-    bookmark: &'a mut Bookmark,
+    pub(super) bookmark: &'a mut Bookmark,
     pub(super) place: Place,
     pub(super) redactor: Redactor,
     is_whole_thread: bool,
@@ -272,6 +272,7 @@ impl Sink for Recorder<'_, '_> {
         self.is_whole_thread = true;
         self.bookmark.pending.clear();
         self.bookmark.gaps = Default::default();
+        self.bookmark.logged = None;
         self.bookmark.time = Timestamp::default();
     }
 

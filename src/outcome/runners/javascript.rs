@@ -1,6 +1,8 @@
 //! Jest and Vitest.
 
-use crate::outcome::findings::{Findings, Line, after_number, each, starts_with_any, texts, under};
+use crate::outcome::findings::{
+    Findings, Line, after_number, each, starts_with_any, telling, texts, under,
+};
 
 pub fn read(lines: &[Line], found: &mut Findings) {
     // The failed file that Jest is reporting on.
@@ -39,9 +41,7 @@ pub fn read(lines: &[Line], found: &mut Findings) {
             let body = under(line, below);
             if file.is_some() || body.clone().any(is_source) {
                 let message = body.take_while(|text| !is_source(text));
-                found
-                    .failures
-                    .add(name, message.filter(|text| !is_legend(text)));
+                found.failures.add(name, telling(message));
             }
         }
     }
@@ -72,13 +72,8 @@ fn is_script(name: &str) -> bool {
         .any(|extension| name.contains(extension))
 }
 
-/// Tells the lines that only explain a diff.
-fn is_legend(text: &str) -> bool {
-    starts_with_any(text, &["- Expected", "+ Received"])
-}
-
 fn vitest_message<'a>(below: &'a [Line<'a>]) -> impl Iterator<Item = &'a str> {
     // Tests that failed alike are listed together, above one message.
     let message = texts(below).skip_while(|text| text.starts_with("FAIL "));
-    message.take_while(|text| !text.is_empty() && !text.starts_with('❯'))
+    telling(message.take_while(|text| !text.starts_with(['❯', '⎯']) && !is_source(text)))
 }

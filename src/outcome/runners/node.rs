@@ -1,13 +1,24 @@
 //! Node's own runner, with the spec or the TAP reporter.
 
-use crate::outcome::findings::{Findings, Line, after_number, each, starts_with_any, under};
+use crate::outcome::findings::{
+    Findings, Line, after_number, each, starts_with_any, telling, under,
+};
 
 pub fn read(lines: &[Line], found: &mut Findings) {
     // The spec reporter marks a failed suite like a test, on the line that closes it.
     let mut suites = Vec::new();
     let mut passes_counted = false;
+    // What a file that could not be loaded threw. It stands above the file's own line.
+    let mut thrown = None;
     for (line, below) in each(lines) {
         let text = line.text;
+        if line.indent == 0
+            && text.contains("Error")
+            && text.contains(": ")
+            && !text.starts_with(['✖', '✔', '▶'])
+        {
+            thrown = Some(text);
+        }
         if let Some(count) = text.strip_prefix("ℹ ").or_else(|| text.strip_prefix("# ")) {
             let kinds = ["pass ", "fail ", "cancelled ", "skipped ", "todo "];
             if line.indent == 0 && starts_with_any(count, &kinds) {
@@ -23,7 +34,9 @@ pub fn read(lines: &[Line], found: &mut Findings) {
         } else if let Some(name) = text.strip_prefix("✔ ").and_then(untimed) {
             suites.pop_if(|suite| *suite == name);
         } else if let Some(name) = text.strip_prefix("✖ ").and_then(untimed) {
-            if suites.pop_if(|suite| *suite == name).is_none() {
+            if let Some(thrown) = thrown.take().filter(|_| name.contains(".test.")) {
+                found.failures.add(name, [thrown]);
+            } else if suites.pop_if(|suite| *suite == name).is_none() {
                 let ends = |text: &str| starts_with_any(text, &["at ", "✖ ", "✔ ", "▶ "]);
                 found.failures.add(
                     name,
@@ -48,16 +61,6 @@ pub fn read(lines: &[Line], found: &mut Findings) {
             }
         }
     }
-}
-
-/// Of a comparison's diff, keeps only the lines that differ.
-fn telling<'a>(message: impl IntoIterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
-    let mut is_diff = false;
-    message.into_iter().filter(move |text| {
-        let is_legend = text.starts_with("+ actual - expected");
-        is_diff |= is_legend;
-        !is_diff || !is_legend && text.starts_with(['+', '-'])
-    })
 }
 
 /// Strips the time from `name (0.9ms)`. A `# TODO` after it excuses the test.

@@ -39,6 +39,7 @@ pub fn pytest(lines: &[Line], found: &mut Findings) {
         let (test, parameters) = title.split_at(title.find('[').unwrap_or(title.len()));
         if let Some(section) = unlisted.remove((test.replace("::", ".") + parameters).as_str()) {
             found.failures.add(id, explanation(section));
+            found.failures.locate(id, place(section));
         }
         found.failures.add(id, brief);
     }
@@ -47,6 +48,7 @@ pub fn pytest(lines: &[Line], found: &mut Findings) {
         .filter(|(title, _)| unlisted.contains_key(title))
     {
         found.failures.add(title, explanation(section));
+        found.failures.locate(title, place(section));
     }
 }
 
@@ -61,7 +63,23 @@ fn banner(text: &str, rule: char) -> Option<&str> {
 
 fn explanation<'a>(section: &'a [Line<'a>]) -> impl Iterator<Item = &'a str> {
     let marked = texts(section).take_while(|text| *text == "E" || text.starts_with("E "));
-    marked.map(|text| text[1..].trim_start())
+    let mut lines: Vec<_> = marked.map(|text| text[1..].trim_start()).collect();
+    // A syntax error comes last, below its file, its line and a caret.
+    if lines
+        .first()
+        .is_some_and(|text| text.starts_with("File \""))
+    {
+        lines.rotate_right(1);
+    }
+    lines.into_iter()
+}
+
+/// Reads the `cart.py:2: KeyError` that follows an explanation.
+fn place<'a>(section: &'a [Line<'a>]) -> Option<&'a str> {
+    let next =
+        texts(section).find(|text| !(text.is_empty() || *text == "E" || text.starts_with("E ")))?;
+    let (place, error) = next.split_once(": ")?;
+    (place.contains(".py:") && !error.contains(' ')).then_some(place)
 }
 
 /// Reads `1 failed, 2 passed in 0.02s`.

@@ -79,6 +79,11 @@ pub fn read(lines: &[Line], found: &mut Findings) {
         found
             .failures
             .add(name, texts(from).take_while(|text| !ends(text)));
+        let heading = messages
+            .get(name)
+            .and_then(|at| lines.get(at.checked_sub(1)?));
+        let place = heading.and_then(|it| it.text.split_once(" panicked at ")?.1.strip_suffix(':'));
+        found.failures.locate(name, place);
     }
 }
 

@@ -51,6 +51,8 @@ enum Section<'a> {
     Banner(&'a str),
     /// A path on its own line, then numbered hits.
     Hits(&'a str),
+    /// A shell's trace of `source path`, with the number of `+` before that.
+    Trace(&'a str, usize),
 }
 
 impl Exclusions {
@@ -78,7 +80,7 @@ impl Exclusions {
         has_hits: bool,
     ) -> Option<Screened> {
         static HEADINGS: LazyLock<AhoCorasick> =
-            LazyLock::new(|| finder(["+++ ", "diff -", "==> "].into_iter()));
+            LazyLock::new(|| finder(["+++ ", "diff -", "==> ", "+ source ", "+ . "].into_iter()));
         if !has_hits && !HEADINGS.is_match(text) || !self.may_name(text) {
             return None;
         }
@@ -126,6 +128,10 @@ impl Exclusions {
                 }
             } else if let Some(path) = line.strip_circumfix("==> ", " <==") {
                 section = Some(path).filter(covered).map(Section::Banner);
+            } else if let Some((path, depth)) = sourced(line).filter(|(path, _)| covered(path)) {
+                section = Some(Section::Trace(path, depth));
+                screened.kept.push_str(whole);
+                continue;
             }
             if let Some(Section::Diff(path)) = section {
                 match line.bytes().next() {
@@ -140,6 +146,7 @@ impl Exclusions {
                 Some(Section::Diff(path)) if is_diff_line(line) => Some(path),
                 Some(Section::Hits(path)) if is_numbered(line) => Some(path),
                 Some(Section::Banner(path)) => Some(path),
+                Some(Section::Trace(path, depth)) if trace_depth(line) > depth => Some(path),
                 // Most lines name nothing that is excluded, and one look rules out all their pieces.
                 _ if !has_hits || !self.may_name(line) || line.starts_with(NOTICE) => {
                     section = None;
@@ -196,6 +203,19 @@ fn diff_paths<'a>(line: &'a str, next: &'a str) -> Option<impl Iterator<Item = &
         }
     });
     Some(readings)
+}
+
+fn trace_depth(line: &str) -> usize {
+    line.len() - line.trim_start_matches('+').len()
+}
+
+/// Reads `+ source path` in the output of `set -x`.
+fn sourced(line: &str) -> Option<(&str, usize)> {
+    let depth = Some(trace_depth(line)).filter(|&depth| depth > 0)?;
+    let path = [" source ", " . "]
+        .iter()
+        .find_map(|verb| line[depth..].strip_prefix(verb))?;
+    Some((path, depth))
 }
 
 /// Adds the two counts in `@@ -1,4 +1,5 @@`.

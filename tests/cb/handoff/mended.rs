@@ -129,3 +129,116 @@ fn continue_in_another_language_repeats_the_request() {
         assert_has(&sandbox.handoff(&[]), &["finish the latest request (#3)"]);
     }
 }
+
+#[test]
+fn a_rerun_that_shows_less_erases_no_failure() {
+    let first = "FAILED tests/a.py::test_a - no\n1 failed in 0.10s\n";
+    for rerun in [
+        ("pytest -x | cat", first),
+        ("pytest | tail -1", "2 failed, 1 passed in 0.10s\n"),
+    ] {
+        let handoff = after(("pytest", PYTEST), &[rerun]);
+        assert_has(&handoff, &["tests/b.py::test_b", "showed less"]);
+        let mended = after(("pytest", PYTEST), &[rerun, ("pytest", PASSED)]);
+        assert_lacks(&mended, &["FAILED"]);
+    }
+    assert_lacks(
+        &after(("pytest", PYTEST), &[("pytest | cat", first)]),
+        &["test_b"],
+    );
+}
+
+#[test]
+fn a_log_that_is_shown_next_speaks_for_its_check() {
+    let logged = ("pytest > t.log 2>&1", "");
+    let handoff = after(logged, &[("sleep 1; tail -30 t.log", PYTEST)]);
+    assert_has(&handoff, &["fix `tests/a.py::test_a` and 1 other"]);
+    assert_eq!(handoff.matches("Tests FAILED").count(), 1);
+    assert_has(
+        &after(logged, &[("tail -1 t.log", PASSED)]),
+        &["Tests FAILED"],
+    );
+
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(&sandbox, "s1");
+    let numbered = String::from_iter(
+        (1..)
+            .zip(PYTEST.lines())
+            .map(|(n, it)| format!("{n:6}\t{it}\n")),
+    );
+    let started =
+        "Command running in background with ID: b1. Output is being written to: /tmp/b1.output";
+    claude
+        .user("Fix the tests")
+        .shell("pytest", 0, started)
+        .read("/tmp/b1.output", &numbered);
+    assert_has(
+        &sandbox.handoff(&[]),
+        &["Tests FAILED", "tests/b.py::test_b"],
+    );
+    // After an edit, the log is about other code.
+    claude
+        .edit("a.py", "1", "2")
+        .shell("cat /tmp/b1.output", 0, PASSED);
+    assert_has(&sandbox.handoff(&[]), &["Tests FAILED"]);
+}
+
+#[test]
+fn an_error_behind_a_pipe_is_open_until_the_command_succeeds() {
+    let crash = "Traceback (most recent call last):\n  File \"run.py\", line 1\nKeyError: 'vat'\n";
+    let crashed = ("python run.py 2>&1 | tail -20", crash);
+    assert_has(
+        &after(("true", ""), &[crashed]),
+        &["Unresolved (#4)", "KeyError: 'vat'"],
+    );
+    for later in [
+        &[crashed, ("python run.py", "")][..],
+        &[("docker logs web 2>&1 | tail", crash)],
+    ] {
+        assert_lacks(&after(("ls", ""), later), &["Unresolved"]);
+    }
+}
+
+#[test]
+fn an_error_is_cleared_by_another_try_but_not_by_skipping_the_hooks() {
+    for (failed, mended) in [
+        ("git push", "git push -u origin main"),
+        ("cargo fmt --check", "cargo fmt"),
+        ("ruff check .", "ruff check --fix ."),
+    ] {
+        assert_lacks(
+            &after((failed, "no\n"), &[(mended, "")]),
+            &["Unresolved", "FAILED"],
+        );
+    }
+    let skipped = after(
+        ("git commit -m a", PYTEST),
+        &[("git commit --no-verify -m a", "")],
+    );
+    assert_has(
+        &skipped,
+        &["repeated with `--no-verify`", "tests/b.py::test_b"],
+    );
+}
+
+#[test]
+fn a_pass_in_a_sibling_folder_casts_no_doubt_on_a_failure() {
+    let handoff = after(
+        ("cd /srv/api && pytest", PYTEST),
+        &[("cd /srv/web && pytest", PASSED)],
+    );
+    assert_has(&handoff, &["Next: fix"]);
+}
+
+#[test]
+fn thanks_are_not_the_latest_request() {
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(&sandbox, "s1");
+    claude
+        .user("Add a cache")
+        .say("Added.")
+        .user("Use SQLite")
+        .say("Done.")
+        .user("Great, thanks!");
+    assert_has(&sandbox.handoff(&[]), &["#3, the latest request"]);
+}

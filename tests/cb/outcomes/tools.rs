@@ -151,7 +151,7 @@ fn a_workspaces_mixed_lines_are_read_by_their_package() {
     assert_eq!(
         read("pnpm test 2>&1 | tail -60", Some(0), &sample("pnpm")),
         "Tests Failed: 1 failed, 1 passed\n  src/api.test.js > api > api total (packages/api) \
-         => AssertionError: expected 1 to be 2 // Object.is equality"
+         => AssertionError: expected 1 to be 2 // Object.is equality / - 2 / + 1"
     );
     let both = read("npm test", Some(1), &sample("turbo"));
     assert_has(

@@ -256,3 +256,12 @@ fn hits_are_judged_however_many_folders_a_command_line_went_through() {
         );
     }
 }
+
+#[test]
+fn a_shells_trace_of_an_env_file_is_withheld() {
+    let trace = "+ . ./.env\n++ HOST=inner\n++ export PORT=inner\n+ make\ndone\n";
+    assert_eq!(
+        kept("bash -x deploy.sh", trace),
+        "+ . ./.env\n[withheld: ./.env is an excluded path]\n+ make\ndone\n"
+    );
+}

@@ -12,6 +12,7 @@ use super::words::{self, before, inside};
 use crate::agents::{Action, Output, Record, Sink, shapes};
 use crate::event::{Payload, TaskStatus};
 use crate::fs;
+use crate::outcome::Logged;
 
 /// Tools whose calls say nothing about the work.
 const UNREMARKABLE: [&str; 5] = [
@@ -181,11 +182,13 @@ impl Tools {
                 .rsplit_once("exit code ")
                 .and_then(|(_, rest)| leading_number(rest));
             let action = shapes::shell(command, None, false);
+            let file =
+                inside(text, "output-file").map(|file| format!("\n{}{file}", Logged::NAMED_BY));
             sink.action(
                 record,
                 action,
                 Output {
-                    text: summary,
+                    text: &[summary, &file.unwrap_or_default()].concat(),
                     exit_code,
                     failed: false,
                 },
