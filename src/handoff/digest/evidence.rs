@@ -63,16 +63,16 @@ impl Run {
 
     /// Tells whether this later run leaves nothing for the other to say.
     fn outdates(&self, earlier: &Self) -> bool {
-        let is_repeated = |failure: &Failure| {
-            let mut failures = self.report.failures.iter();
-            failures.any(|it| {
-                it.name == failure.name && it.message.is_empty() <= failure.message.is_empty()
-            })
-        };
         let shows_as_much = self.report.outcome == Outcome::Passed
             || self.view() >= earlier.view()
-            || earlier.report.failures.iter().all(is_repeated);
+            || earlier.report.failures.iter().all(|it| self.repeats(it));
         self.view().is_some() && shows_as_much && self.checks.covers(&earlier.checks)
+    }
+
+    /// Tells whether it says all that another run said of a failure.
+    pub fn repeats(&self, failure: &Failure) -> bool {
+        let says_as_much = |it: &Failure| !it.message.is_empty() || failure.message.is_empty();
+        (self.report.failures.iter()).any(|it| it.name == failure.name && says_as_much(it))
     }
 
     /// Tells whether this later run failed too, but showed less.

@@ -66,7 +66,7 @@ fn run_item(material: &Material<'_>, run: &Run, all: &[&Run], index: usize) -> I
     } else {
         safe!(": {}", summary.one_line(200))
     };
-    let open: Vec<_> = run.open_failures(all).collect();
+    let mut open: Vec<_> = run.open_failures(all).collect();
     let mended = match report.failures.len() - open.len() {
         0 => Redacted::default(),
         _ if open.is_empty() => {
@@ -74,12 +74,11 @@ fn run_item(material: &Material<'_>, run: &Run, all: &[&Run], index: usize) -> I
         }
         count => safe!(" Of the failures, {} passed in a later run.", count),
     };
-    let glimpse = all
-        .iter()
-        .find(|later| later.glimpses(run) && !open.is_empty());
-    let glimpse = glimpse.map(|later| {
+    let later = all.iter().find(|later| later.glimpses(run));
+    open.retain(|failure| later.is_none_or(|later| !later.repeats(failure)));
+    let glimpse = later.filter(|_| !open.is_empty()).map(|later| {
         safe!(
-            " The later #{} showed less, so some of these may have passed.",
+            " The later #{} showed less, and did not tell of these.",
             later.at.number
         )
     });

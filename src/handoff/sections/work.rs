@@ -179,7 +179,12 @@ fn next_action(material: &Material<'_>) -> Redacted {
 /// Words what the newest failure calls for, or else a last run whose result nobody saw.
 fn step_from_checks(material: &Material<'_>) -> Option<Redacted> {
     let runs = material.digest.evidence.runs();
-    let is_open = |run: &&&Run| run.report.outcome == Outcome::Failed && !run.is_mended(&runs);
+    // A rerun that names no failure leaves the word to the run that did.
+    let is_mute =
+        |run: &Run| run.report.failures.is_empty() && runs.iter().any(|it| run.glimpses(it));
+    let is_open = |run: &&&Run| {
+        run.report.outcome == Outcome::Failed && !run.is_mended(&runs) && !is_mute(run)
+    };
     let run = runs.iter().find(is_open).or(runs.first())?;
     let command = code(&material.mask(&run.command));
     if run.report.outcome != Outcome::Failed {

@@ -4,7 +4,7 @@
 use std::cell::OnceCell;
 
 use super::cue::{is_ordinary, names_hash, names_other};
-use super::looks::{Looks, SHORTEST, is_jumbled, looks};
+use super::looks::{Looks, SHORTEST, is_jumbled, is_technical, looks};
 use super::place::{Place, QUOTES, Site};
 use crate::redact::scan::{FOREIGN, Scan};
 use crate::redact::shape::{self, List, listed, mentions};
@@ -72,7 +72,9 @@ pub fn judge(scan: &mut Scan, word: &str) -> Option<usize> {
         return None;
     }
     let start = scan.range_of(word).start;
-    let (value, looks) = quoted_around(scan, start).or_else(|| value_in(word))?;
+    let (value, looks) = quoted_around(scan, start)
+        .or_else(|| value_in(word))
+        .or_else(|| after_slash(scan, start, word))?;
     let range = scan.range_of(value);
     let site = Site::of(scan, range.clone(), looks)?;
     let case = Case {
@@ -98,6 +100,17 @@ fn quoted_around<'t>(scan: &Scan<'t, '_>, at: usize) -> Option<(&'t str, Looks)>
     let is_whole =
         scan.byte(start + text.len()) == quote && b" (,[".contains(&scan.before(start - 1));
     (is_whole && value_in(text).is_none() && is_jumbled(text)).then_some((text, Looks::Random))
+}
+
+/// Returns the `X` of `account / X`, where letters of both cases and a digit are looks enough.
+fn after_slash<'t>(scan: &Scan, start: usize, word: &'t str) -> Option<(&'t str, Looks)> {
+    let word = word.trim_end_matches('.');
+    let is_chosen = scan.text[..start].ends_with(" / ")
+        && word.bytes().all(|b| b.is_ascii_alphanumeric())
+        && shape::is_mixed_case(word)
+        && shape::has_digit(word)
+        && !is_technical(word);
+    is_chosen.then_some((word, Looks::Worded))
 }
 
 /// Takes the value out of `name=X`, `user:X`, `user/X` or `-pX`.

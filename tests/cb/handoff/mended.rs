@@ -138,7 +138,14 @@ fn a_rerun_that_shows_less_erases_no_failure() {
         ("pytest | tail -1", "2 failed, 1 passed in 0.10s\n"),
     ] {
         let handoff = after(("pytest", PYTEST), &[rerun]);
-        assert_has(&handoff, &["tests/b.py::test_b", "showed less"]);
+        assert_has(
+            &handoff,
+            &[
+                "tests/b.py::test_b",
+                "showed less",
+                "fix `tests/a.py::test_a`",
+            ],
+        );
         let mended = after(("pytest", PYTEST), &[rerun, ("pytest", PASSED)]);
         assert_lacks(&mended, &["FAILED"]);
     }

@@ -323,6 +323,16 @@ fn a_secret_is_known_by_its_place_after_an_account_and_a_reference_to_one_stays(
     let id = random(21, 20).to_uppercase();
     for (before, secret, after) in [
         ("smtp.login('bob@example.com', '", small, "')"),
+        (
+            "test account: qa@example.com / ",
+            ["Passw", "0rd123"].concat(),
+            "",
+        ),
+        (
+            "the admin login is bob / ",
+            ["Hunter", "2024x"].concat(),
+            ".",
+        ),
         ("algoliasearch('SHOP9Z1', '", hex, "');"),
         (
             &format!("mc alias set s3 https://s3.example.com {id} "),
