@@ -7,6 +7,7 @@ mod events;
 mod hit;
 mod ranker;
 mod sessions;
+mod wording;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};

@@ -7,13 +7,14 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::docs::Shelved;
 use super::events::EventText;
 use super::sessions::{self, Sessions};
+use super::wording::{Asked, Scrutiny};
 use super::{Citation, Hit, Kind, MOST_HITS, Request};
 use crate::docs::{Content, Doc, texts};
 use crate::error::Result;
 use crate::history::{History, NOTES, Progress, view};
 use crate::redact::Redactor;
 use crate::safe;
-use crate::search::excerpt::{self, excerpt};
+use crate::search::excerpt::excerpt;
 use crate::search::index::Place;
 use crate::search::query::Query;
 use crate::search::quotation::Quotation;
@@ -26,10 +27,6 @@ const HITS_PER_SESSION: usize = 3;
 const REORDERED: usize = 10;
 /// How many more outputs are read in search of a quotation.
 const READ_FOR_QUOTATION: usize = 6;
-/// What tool output gains by having the query's words in their order, and again as typed.
-const ORDER_BONUS: f32 = 0.25;
-/// Puts a hit that has a pasted query before all that do not.
-const QUOTED_BONUS: f32 = 1.0;
 
 pub struct Ranker<'a> {
     history: &'a History<'a>,
@@ -46,22 +43,6 @@ struct Shown {
     /// Passages that several sources or forked sessions share, by a hash.
     passages: HashSet<u64>,
     events: HashMap<usize, Vec<u32>>,
-}
-
-struct Asked {
-    query: Query,
-    quotation: Quotation,
-    terms: Vec<String>,
-}
-
-/// How much a hit's text counts.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Scrutiny {
-    /// It is no hit without the quotation.
-    MustQuote,
-    MayGain,
-    /// It keeps its rank, so that a higher limit only adds hits.
-    None,
 }
 
 impl<'a> Ranker<'a> {
@@ -212,6 +193,9 @@ impl<'a> Ranker<'a> {
         let Some(passage) = passage else {
             return Ok(Verdict::SkipFile);
         };
+        let Some(score) = asked.score(ranked, scrutiny, &passage.title, &passage.text) else {
+            return Ok(Verdict::Skip);
+        };
         let identity = format!("{path}:{}:{}", passage.line, passage.text);
         if !shown.passages.insert(xxh3_64(identity.as_bytes())) {
             return Ok(Verdict::Skip);
@@ -220,7 +204,6 @@ impl<'a> Ranker<'a> {
         while text.contains("\n\n\n") {
             text = text.replace("\n\n\n", "\n\n");
         }
-        let is_quoted = asked.is_quoted(scrutiny, [&passage.title, &passage.text]);
         Ok(Verdict::Take(Hit {
             kind: if doc.is_context {
                 Kind::Context
@@ -230,7 +213,7 @@ impl<'a> Ranker<'a> {
             source,
             title: passage.title,
             text,
-            score: ranked.score + QUOTED_BONUS * f32::from(is_quoted),
+            score,
             citation: Citation::Line {
                 path,
                 line: passage.line + passed,
@@ -268,11 +251,11 @@ impl<'a> Ranker<'a> {
         let Some(piece) = whole.pieces().nth(chunk as usize) else {
             return Ok(Verdict::Skip);
         };
-        let is_quoted = asked.is_quoted(scrutiny, [piece.heading, piece.text]);
+        let Some(score) = asked.score(ranked, scrutiny, piece.heading, piece.text) else {
+            return Ok(Verdict::Skip);
+        };
         let identity = format!("{} {} {}", event.external_id, event.time, piece.text);
-        if scrutiny == Scrutiny::MustQuote && !is_quoted
-            || !shown.passages.insert(xxh3_64(identity.as_bytes()))
-        {
+        if !shown.passages.insert(xxh3_64(identity.as_bytes())) {
             return Ok(Verdict::Skip);
         }
         events.push(item);
@@ -292,11 +275,6 @@ impl<'a> Ranker<'a> {
                 redactor.text(heading)
             ),
         };
-        let bonus = if ranked.is_bulk && scrutiny != Scrutiny::None {
-            ORDER_BONUS * asked.closeness(&text)
-        } else {
-            0.0
-        };
         Ok(Verdict::Take(Hit {
             kind: if event.origin.agent == NOTES {
                 Kind::Note
@@ -306,7 +284,7 @@ impl<'a> Ranker<'a> {
             source: redactor.text(&sessions::label(session)),
             title,
             text: excerpt(&text, &asked.terms, self.request.excerpt).0,
-            score: ranked.score * (1.0 + bonus) + QUOTED_BONUS * f32::from(is_quoted),
+            score,
             citation: Citation::Event {
                 session: redactor.text(&session.id),
                 event: number,
@@ -319,28 +297,5 @@ impl<'a> Ranker<'a> {
 
     fn session_count(&self) -> usize {
         self.sessions.map_or(1, |sessions| sessions.list.len())
-    }
-}
-
-impl Asked {
-    fn is_quoted(&self, scrutiny: Scrutiny, texts: [&str; 2]) -> bool {
-        self.quotation.is_pasted
-            && scrutiny != Scrutiny::None
-            && texts.iter().any(|text| self.quotation.is_in(text))
-    }
-
-    /// Gives up to 1 for the share of the query's pairs that a text has, and 1 for its exact form.
-    fn closeness(&self, text: &str) -> f32 {
-        let pairs = &self.query.pairs;
-        if pairs.is_empty() {
-            return 0.0;
-        }
-        let found = excerpt::matches(text, &self.terms);
-        let has = |pair: &&[usize; 2]| {
-            (found.array_windows())
-                .any(|[a, b]| [a.term, b.term] == **pair && b.position - a.position <= 1)
-        };
-        pairs.iter().filter(has).count() as f32 / pairs.len() as f32
-            + f32::from(self.quotation.is_in(text))
     }
 }

@@ -16,6 +16,8 @@ pub enum View {
     First,
     Usual,
     PastFailingTargets,
+    /// It passed, so nothing is hidden.
+    Whole,
 }
 
 /// What one command line checks, and where.

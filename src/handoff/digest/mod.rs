@@ -4,7 +4,9 @@
 
 mod evidence;
 mod files;
+mod run;
 mod statements;
+mod troubles;
 mod work;
 
 use std::collections::{BTreeMap, HashMap};
@@ -12,9 +14,11 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-pub use self::evidence::{Evidence, Run, Trouble};
+pub use self::evidence::Evidence;
 pub use self::files::{Edited, Files, Undone};
+pub use self::run::Run;
 pub use self::statements::Statements;
+pub use self::troubles::Trouble;
 pub use self::work::Work;
 use super::cues;
 use crate::agents::REFUSED;

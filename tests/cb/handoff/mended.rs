@@ -148,6 +148,8 @@ fn a_rerun_that_shows_less_erases_no_failure() {
         );
         let mended = after(("pytest", PYTEST), &[rerun, ("pytest", PASSED)]);
         assert_lacks(&mended, &["FAILED"]);
+        let again = after(("pytest tests", PYTEST), &[("pytest", PASSED), rerun]);
+        assert_lacks(&again, &["test_b"]);
     }
     assert_lacks(
         &after(("pytest", PYTEST), &[("pytest | cat", first)]),

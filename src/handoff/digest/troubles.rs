@@ -1,0 +1,139 @@
+//! The commands and tool calls that failed, and that no later try has cleared.
+
+use super::At;
+use crate::event::{Event, FileChange, Payload};
+use crate::outcome::PRINTERS;
+use crate::shell::{self, Redirect};
+
+const TROUBLES_LIMIT: usize = 10;
+/// For these, failing is an answer: nothing found, or a difference.
+const QUESTIONS: [&str; 10] = [
+    "diff", "cmp", "test", "[", "which", "command", "type", "pgrep", "ls", "find",
+];
+
+/// A command or a tool call that failed.
+#[derive(Debug)]
+pub struct Trouble {
+    pub at: At,
+    /// The command, or the call.
+    pub what: String,
+    pub event: Event,
+    /// What is the same in another try of it.
+    aim: String,
+    /// Whether it was tried again without git's hooks, which may have refused it.
+    pub was_bypassed: bool,
+}
+
+/// Newest first.
+#[derive(Debug, Default)]
+pub(super) struct Troubles(pub Vec<Trouble>);
+
+impl Troubles {
+    pub fn take(&mut self, at: At, event: &Event) {
+        match &event.payload {
+            Payload::TestRun { command, .. } => self.clear(at, command),
+            Payload::Command {
+                command,
+                exit_code: Some(0),
+                ..
+            } => self.clear(at, command),
+            Payload::Command {
+                command,
+                exit_code: Some(_),
+                ..
+            } if !is_question(command) => self.fail(at, command, event),
+            Payload::Error {
+                context,
+                resolved: false,
+                ..
+            } if !context.starts_with("read ") => self.fail(at, context, event),
+            Payload::ToolResult {
+                name,
+                success: false,
+                ..
+            } => self.fail(at, name, event),
+            Payload::ToolResult { name, .. } => self.clear(at, name),
+            Payload::File { change, path, .. }
+                if *change != FileChange::Read && !self.0.is_empty() =>
+            {
+                self.clear(at, &format!("edit {path}"))
+            }
+            _ => {}
+        }
+    }
+
+    fn fail(&mut self, at: At, what: &str, event: &Event) {
+        // A subagent's stumbles are its own; its finding says what came of them.
+        if event.origin.is_subagent {
+            return;
+        }
+        self.clear(at, what);
+        let index = self.0.partition_point(|trouble| trouble.at > at);
+        self.0.insert(
+            index,
+            Trouble {
+                at,
+                what: what.into(),
+                event: event.clone(),
+                aim: aim_of(what),
+                was_bypassed: false,
+            },
+        );
+        self.0.truncate(TROUBLES_LIMIT);
+    }
+
+    fn clear(&mut self, at: At, what: &str) {
+        if self.0.is_empty() {
+            return;
+        }
+        let aim = aim_of(what);
+        let skips_hooks = |line: &str| line.contains(" --no-verify");
+        self.0.retain_mut(|trouble| {
+            let is_tried_again = trouble.aim == aim && trouble.at <= at;
+            let is_bypass = is_tried_again && skips_hooks(what) && !skips_hooks(&trouble.what);
+            trouble.was_bypassed |= is_bypass;
+            !is_tried_again || is_bypass
+        });
+    }
+}
+
+/// Leaves out of a command line what varies between tries, such as `| tail` and `--check`.
+fn aim_of(line: &str) -> String {
+    // These are tried again in other words.
+    if let Some(verb) = ["git commit", "git push", "git pull"]
+        .into_iter()
+        .find(|verb| line.contains(verb))
+    {
+        return verb.into();
+    }
+    // What a here-document feeds to a program is all that tells it apart.
+    if !line.contains(['|', '>', '-']) || line.contains("<<") {
+        return line.into();
+    }
+    let (mut words, mut is_fed) = (Vec::new(), false);
+    for command in shell::split(line) {
+        let is_filter = is_fed && PRINTERS.contains(&command.program());
+        is_fed = command.piped;
+        words.extend(
+            command
+                .words
+                .into_iter()
+                .filter(|word| !is_filter && word != "--check"),
+        );
+    }
+    words.join(" ")
+}
+
+/// Tells a command that only looks at something.
+fn is_question(command: &str) -> bool {
+    let edits = |word: &String| word.starts_with("-i");
+    let writes =
+        |redirect: &Redirect| matches!(redirect, Redirect::Write(path) if path != "/dev/null");
+    shell::split(command)
+        .last()
+        .is_some_and(|last| match last.program() {
+            _ if last.redirects.iter().any(writes) => false,
+            "sed" if last.arguments().iter().any(edits) => false,
+            program => QUESTIONS.contains(&program) || PRINTERS.contains(&program),
+        })
+}
