@@ -67,7 +67,7 @@ impl Args {
                 let imported = if is_opencode(agent) {
                     history.import_opencode(&id, self.full)
                 } else {
-                    history.import_native(&id)
+                    history.import_native(agent.name, &id)
                 }?;
                 let links = history.links(&imported.session)?;
                 let whole_id = links

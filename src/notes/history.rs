@@ -1,7 +1,7 @@
 //! Notes as one more source of history.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -15,8 +15,9 @@ use super::{Entry, Filter, Location, Notebook};
 use crate::agents::jsonl::{self, Format, Position};
 use crate::agents::{Enters, Extent, Fact, Reader, Record, Sink, Source};
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{IoContext, Result};
 use crate::event::{Note, Payload};
+use crate::fs;
 use crate::project::Project;
 use crate::redact::Fingerprint;
 
@@ -92,11 +93,11 @@ impl Reader for History {
     }
 
     fn read(&self, source: &Source, extent: Extent<'_>, sink: &mut dyn Sink) -> Result<String> {
-        let mut cursor: BTreeMap<PathBuf, Position> = match extent {
+        let mut cursor: BTreeMap<PathBuf, Read> = match extent {
             Extent::After(cursor) => serde_json::from_str(cursor).unwrap_or_default(),
             Extent::Ends => BTreeMap::new(),
         };
-        // Notes that were deleted by hand are taken back.
+        // Notes that were changed or deleted by hand are taken back.
         if !cursor
             .iter()
             .all(|(path, at)| source.paths.contains(path) && at.holds_in(path))
@@ -117,11 +118,39 @@ impl Reader for History {
                 jsonl::read_ends(path, &mut thread, sink)?;
                 continue;
             }
-            let from = cursor.remove(path).unwrap_or_default();
+            let from = cursor
+                .remove(path)
+                .map(|read| read.reached)
+                .unwrap_or_default();
+            let bytes = fs::read_bytes(path, u64::MAX).or_cannot("read", path)?;
             let reached = jsonl::read_after(path, from, &mut thread, sink)?;
-            cursor.insert(path.clone(), reached);
+            cursor.insert(
+                path.clone(),
+                Read {
+                    reached,
+                    length: bytes.len(),
+                    hash: xxh3_64(&bytes),
+                },
+            );
         }
         Ok(serde_json::to_string(&cursor).unwrap_or_default())
+    }
+}
+
+/// How far a file was read, and what it held then.
+#[derive(Serialize, Deserialize)]
+struct Read {
+    reached: Position,
+    length: usize,
+    hash: u64,
+}
+
+impl Read {
+    fn holds_in(&self, path: &Path) -> bool {
+        let bytes = fs::read_bytes(path, u64::MAX).unwrap_or_default();
+        bytes
+            .get(..self.length)
+            .is_some_and(|start| xxh3_64(start) == self.hash)
     }
 }
 

@@ -4,8 +4,11 @@ use super::PRINTERS;
 use crate::shell::{self, Command};
 
 const FILTERS: [&str; 4] = ["tail", "head", "tee", "cat"];
-/// With one of these words, a command shows what went wrong at some other time.
-const VIEWERS: [&str; 8] = [
+/// With one of these words, a command only asks, or shows what went wrong at some other time.
+const VIEWERS: [&str; 11] = [
+    "--version",
+    "--help",
+    "describe",
     "log",
     "logs",
     "journalctl",
@@ -38,10 +41,7 @@ pub fn hidden_error(line: &str, output: &str) -> Option<String> {
     let is_raised = last.first()?.split(':').next().is_some_and(|name| {
         !name.contains(' ') && (name.ends_with("Error") || name.ends_with("Exception"))
     });
-    let gives_up = |text: &&str| {
-        LAST_WORDS.iter().any(|start| text.starts_with(start))
-            || text.ends_with(": command not found")
-    };
+    let gives_up = |text: &&str| LAST_WORDS.iter().any(|start| text.starts_with(start));
     // git may add a few lines of its own after `fatal:`.
     let is_fatal = last.iter().any(|text| text.starts_with("fatal: "));
     if !(is_raised || is_fatal || last.first().is_some_and(gives_up)) {

@@ -68,8 +68,15 @@ impl Report {
     /// Tells whether it explains each failure that it counts.
     fn explains_all(&self) -> bool {
         let explained = self.failures.iter().filter(|it| !it.message.is_empty());
-        self.failed_tests()
-            .is_none_or(|count| explained.count() >= count)
+        let is_sure = |count| explained.count() >= count && !self.summary.starts_with("at least ");
+        self.failed_tests().is_none_or(is_sure)
+    }
+
+    /// Tells a run in which tests ran, from one that could not build or load them.
+    pub fn reached_tests(&self) -> bool {
+        let is_file = |failure: &Failure| failure.name.ends_with(".py");
+        let is_unloaded = !self.failures.is_empty() && self.failures.iter().all(is_file);
+        self.failed_tests().is_some() && !is_unloaded
     }
 
     /// Tells a run that came to its end unseen from one that was stopped.

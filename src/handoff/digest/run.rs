@@ -52,15 +52,29 @@ impl Run {
 
     /// Tells whether this later run leaves nothing for the other to say.
     pub(super) fn outdates(&self, earlier: &Self) -> bool {
-        let shows_as_much = self.view() >= earlier.view()
-            || earlier.report.failures.iter().all(|it| self.repeats(it));
+        let shows_as_much = self.view() >= earlier.view() || self.leaves_untold(earlier).is_empty();
         self.view().is_some() && shows_as_much && self.checks.covers(&earlier.checks)
     }
 
-    /// Tells whether it says all that another run said of a failure.
-    pub fn repeats(&self, failure: &Failure) -> bool {
-        let says_as_much = |it: &Failure| !it.message.is_empty() || failure.message.is_empty();
-        (self.report.failures.iter()).any(|it| it.name == failure.name && says_as_much(it))
+    /// Returns the failures of an earlier run that this one neither repeats nor got past.
+    pub fn leaves_untold<'a>(&self, earlier: &'a Self) -> Vec<&'a Failure> {
+        if self.report.reached_tests() && !earlier.report.reached_tests() {
+            return Vec::new();
+        }
+        let again = |failure: &Failure| {
+            self.report
+                .failures
+                .iter()
+                .find(|it| it.name == failure.name)
+        };
+        let all = &earlier.report.failures;
+        // Tests keep their order, so those before the one that it stopped at have passed.
+        let stop = all.iter().position(|it| again(it).is_some());
+        let passed = stop.filter(|_| self.view() != Some(View::Cut)).unwrap_or(0);
+        let is_untold = |failure: &&Failure| {
+            again(failure).is_none_or(|it| it.message.is_empty() && !failure.message.is_empty())
+        };
+        all[passed..].iter().filter(is_untold).collect()
     }
 
     /// Tells whether this later run failed too, but showed less.

@@ -3,7 +3,7 @@
 use super::At;
 use crate::event::{Event, FileChange, Payload};
 use crate::outcome::PRINTERS;
-use crate::shell::{self, Redirect};
+use crate::shell::{self, Command, Redirect};
 
 const TROUBLES_LIMIT: usize = 10;
 /// For these, failing is an answer: nothing found, or a difference.
@@ -36,10 +36,17 @@ impl Troubles {
                 command,
                 exit_code: Some(0),
                 ..
-            } => self.clear(at, command),
+            } if !self.0.is_empty() => {
+                // A filter's exit code says nothing of what it was fed, but git's failure would show.
+                let is_sure = !command.contains(" | ")
+                    || shell::split(command).iter().any(|it| git_aim(it).is_some());
+                if is_sure || self.0.iter().any(|trouble| trouble.what == *command) {
+                    self.clear(at, command);
+                }
+            }
             Payload::Command {
                 command,
-                exit_code: Some(_),
+                exit_code: Some(..0 | 1..),
                 ..
             } if !is_question(command) => self.fail(at, command, event),
             Payload::Error {
@@ -99,19 +106,16 @@ impl Troubles {
 
 /// Leaves out of a command line what varies between tries, such as `| tail` and `--check`.
 fn aim_of(line: &str) -> String {
-    // These are tried again in other words.
-    if let Some(verb) = ["git commit", "git push", "git pull"]
-        .into_iter()
-        .find(|verb| line.contains(verb))
-    {
-        return verb.into();
+    let commands = shell::split(line);
+    if let Some(aim) = commands.iter().find_map(git_aim) {
+        return aim;
     }
     // What a here-document feeds to a program is all that tells it apart.
-    if !line.contains(['|', '>', '-']) || line.contains("<<") {
+    if line.contains("<<") {
         return line.into();
     }
     let (mut words, mut is_fed) = (Vec::new(), false);
-    for command in shell::split(line) {
+    for command in commands {
         let is_filter = is_fed && PRINTERS.contains(&command.program());
         is_fed = command.piped;
         words.extend(
@@ -122,6 +126,19 @@ fn aim_of(line: &str) -> String {
         );
     }
     words.join(" ")
+}
+
+/// A commit or a push is tried again in other words.
+fn git_aim(command: &Command) -> Option<String> {
+    let mut operands = command.arguments().iter().filter(|it| !it.starts_with('-'));
+    match (command.program(), operands.next()?.as_str()) {
+        ("git", "commit") => Some("git commit".into()),
+        ("git", "push") => Some(format!(
+            "git push {}",
+            operands.next().map_or("origin", String::as_str)
+        )),
+        _ => None,
+    }
 }
 
 /// Tells a command that only looks at something.

@@ -75,7 +75,9 @@ fn run_item(material: &Material<'_>, run: &Run, all: &[&Run], index: usize) -> I
         count => safe!(" Of the failures, {} passed in a later run.", count),
     };
     let later = all.iter().find(|later| later.glimpses(run));
-    open.retain(|failure| later.is_none_or(|later| !later.repeats(failure)));
+    if let Some(untold) = later.map(|later| later.leaves_untold(run)) {
+        open.retain(|failure| untold.contains(failure));
+    }
     let glimpse = later.filter(|_| !open.is_empty()).map(|later| {
         safe!(
             " The later #{} showed less, and did not tell of these.",

@@ -7,12 +7,16 @@ use crate::history::{History, Scope, Session};
 
 impl History<'_> {
     /// Reads a session of an agent's history into the log now, so that it outlives the agent's clean-up.
-    pub fn import_native(&mut self, name: &str) -> Result<Imported> {
+    pub fn import_native(&mut self, agent: &str, name: &str) -> Result<Imported> {
         // Naming a forgotten session in full brings it back, with the subagents that bear its id.
-        let named = "session IS NULL AND (native_id = ?1 OR instr(native_id, ?1 || '/') = 1)";
+        let named = "session IS NULL AND agent = ?1 AND (native_id = ?2 OR instr(native_id, ?2 || '/') = 1)";
         let was_forgotten = self.store.write(|database| {
-            database.execute(&format!("DELETE FROM threads WHERE {named}"), [name])?;
-            Ok(database.execute(&format!("DELETE FROM links WHERE {named}"), [name])? > 0)
+            let on_file = format!("DELETE FROM threads WHERE {named} AND folder IS NOT NULL");
+            let is_on_file = database.execute(&on_file, [agent, name])? > 0;
+            if is_on_file {
+                database.execute(&format!("DELETE FROM links WHERE {named}"), [agent, name])?;
+            }
+            Ok(is_on_file)
         })?;
         if was_forgotten {
             self.refresh(Scope::Everywhere)?;

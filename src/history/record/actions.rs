@@ -48,6 +48,7 @@ impl Recorder<'_, '_> {
             .into_iter()
             .chain(&previous)
             .any(|path| self.is_excluded(path));
+        let given = self.cwd().join(&path).to_string_lossy().into_owned();
         let spell = |path: String| self.place.spell(self.cwd(), &path);
         let (path, previous_path) = (spell(path), previous.map(spell));
         if is_excluded {
@@ -63,13 +64,9 @@ impl Recorder<'_, '_> {
         }
         let body = if is_excluded { "" } else { &body };
         self.bookmark.logged.take_if(|_| change != FileChange::Read);
-        let logged = self
-            .bookmark
-            .logged
-            .as_ref()
-            .filter(|it| it.is_named_in(&path));
+        let logged = self.bookmark.logged.as_ref().filter(|it| it.is_in(&given));
         let sequel = logged.and_then(|logged| {
-            let report = logged.read_as(&self.redactor.text(body))?;
+            let report = logged.report_of_numbered(&self.redactor.text(body))?;
             Some(Payload::TestRun {
                 command: logged.command.clone(),
                 report,
@@ -150,13 +147,13 @@ impl Recorder<'_, '_> {
             kept_output.as_deref().unwrap_or(output.text),
         );
         let exit_code = output.exit_code;
-        let sequel = self.outcome_of(&command, Output { text, ..output });
-        let cwd = Some(folder.to_string_lossy().into_owned());
+        let cwd = folder.to_string_lossy().into_owned();
+        let sequel = self.outcome_of(&command, &cwd, Output { text, ..output });
         self.emit(
             record,
             Payload::Command {
                 command,
-                cwd,
+                cwd: Some(cwd),
                 exit_code,
                 by_user,
             },
@@ -169,7 +166,7 @@ impl Recorder<'_, '_> {
     }
 
     /// Returns the test run or the error that a command's output shows.
-    fn outcome_of(&mut self, command: &str, output: Output<'_>) -> Option<Payload> {
+    fn outcome_of(&mut self, command: &str, cwd: &str, output: Output<'_>) -> Option<Payload> {
         let Output {
             text,
             exit_code,
@@ -179,7 +176,7 @@ impl Recorder<'_, '_> {
             .bookmark
             .logged
             .take()
-            .filter(|it| it.is_named_in(command));
+            .filter(|it| it.folder == cwd && it.is_shown_by(command));
         // A report quotes pieces of the output, and pieces are cut only from masked text.
         let masked = || self.redactor.text(text);
         if let Some(report) = outcome::report(command, exit_code, text) {
@@ -187,14 +184,14 @@ impl Recorder<'_, '_> {
                 Outcome::Passed | Outcome::Skipped => report,
                 _ => outcome::report(command, exit_code, &masked()).unwrap_or(report),
             };
-            self.bookmark.logged = Logged::of(command, text, &report);
+            self.bookmark.logged = Logged::of(command, cwd, text, &report);
             return Some(Payload::TestRun {
                 command: command.into(),
                 report,
             });
         }
         if let Some(logged) = logged {
-            let report = logged.shown_by(command, &masked());
+            let report = logged.report(command, &masked());
             let command = self.bookmark.logged.insert(logged).command.clone();
             return report.map(|report| Payload::TestRun { command, report });
         }

@@ -9,7 +9,7 @@ pub fn read(lines: &[Line], found: &mut Findings) {
     let mut suites = Vec::new();
     let mut passes_counted = false;
     // What a file that could not be loaded threw. It stands above the file's own line.
-    let mut thrown = None;
+    let (mut thrown, mut has_crashed) = (None, false);
     for (line, below) in each(lines) {
         let text = line.text;
         if line.indent == 0
@@ -34,7 +34,7 @@ pub fn read(lines: &[Line], found: &mut Findings) {
         } else if let Some(name) = text.strip_prefix("✔ ").and_then(untimed) {
             suites.pop_if(|suite| *suite == name);
         } else if let Some(name) = text.strip_prefix("✖ ").and_then(untimed) {
-            if let Some(thrown) = thrown.take().filter(|_| name.contains(".test.")) {
+            if let Some(thrown) = thrown.take().filter(|_| has_crashed) {
                 found.failures.add(name, [thrown]);
             } else if suites.pop_if(|suite| *suite == name).is_none() {
                 let ends = |text: &str| starts_with_any(text, &["at ", "✖ ", "✔ ", "▶ "]);
@@ -60,6 +60,7 @@ pub fn read(lines: &[Line], found: &mut Findings) {
                 );
             }
         }
+        has_crashed = text.starts_with("Node.js v");
     }
 }
 

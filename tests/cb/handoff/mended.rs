@@ -251,3 +251,57 @@ fn thanks_are_not_the_latest_request() {
         .user("Great, thanks!");
     assert_has(&sandbox.handoff(&[]), &["#3, the latest request"]);
 }
+
+#[test]
+fn a_rerun_that_shows_less_still_drops_what_it_got_past() {
+    let second = "FAILED tests/b.py::test_b - no\n1 failed, 1 passed in 0.10s\n";
+    assert_lacks(
+        &after(("pytest", PYTEST), &[("pytest -x | cat", second)]),
+        &["test_a"],
+    );
+    let unloaded = "ERROR tests/b.py - No module named vat\n1 error in 0.10s\n";
+    assert_lacks(
+        &after(("pytest", unloaded), &[("pytest -x | cat", second)]),
+        &["No module"],
+    );
+}
+
+#[test]
+fn a_log_speaks_only_for_a_run_that_told_nothing_and_only_by_itself() {
+    for steps in [
+        [("pytest > t.log", ""), ("cat t.log", PYTEST)],
+        [("pytest >> t.log; true", ""), ("cat t.log", PYTEST)],
+        [("pytest > t.log; true", ""), ("cat t.log.old", PYTEST)],
+        [
+            ("pytest > t.log; true", ""),
+            ("tail before.log t.log", PYTEST),
+        ],
+        [
+            ("pytest > t.log; true", ""),
+            ("git stash pop && cat t.log", PYTEST),
+        ],
+    ] {
+        assert_lacks(&after(("ls", ""), &steps), &["FAILED"]);
+    }
+    let picked = [
+        ("pytest > t.log; true", ""),
+        ("grep -m1 passed t.log", PASSED),
+    ];
+    assert_has(&after(("ls", ""), &picked), &["Next: find out whether"]);
+    let searched = ("grep test_a t.log", "FAILED tests/a.py::test_a - no\n");
+    assert_has(
+        &after(("pytest | tee t.log", PYTEST), &[searched]),
+        &["tests/b.py::test_b"],
+    );
+}
+
+#[test]
+fn an_error_is_not_cleared_by_a_filters_success_or_by_another_aim() {
+    for (failed, other) in [
+        ("python m.py", "python m.py 2>&1 | grep -i error"),
+        ("git push", "grep -rn 'git push' README.md"),
+        ("git push origin main", "git push fork main"),
+    ] {
+        assert_has(&after((failed, "no\n"), &[(other, "")]), &["Unresolved"]);
+    }
+}

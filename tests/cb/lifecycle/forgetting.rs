@@ -92,10 +92,12 @@ fn importing_a_forgotten_session_by_its_whole_id_brings_it_back() {
         .subagent(&sandbox, "a1")
         .user(MARKER);
     sandbox.ok(&["forget", "s1", "--yes"]);
-    assert_has(
-        &sandbox.run(&["import", "claude", "--session", "s"]).error(),
-        &["no session"],
-    );
+    for (agent, id) in [("claude", "s"), ("codex", "s1")] {
+        assert_has(
+            &sandbox.run(&["import", agent, "--session", id]).error(),
+            &["no session"],
+        );
+    }
     sandbox.ok(&["import", "claude", "--session", "s1"]);
     assert_has(&sandbox.ok(&["timeline", "s1"]), &["Add a cart", MARKER]);
 }

@@ -153,6 +153,14 @@ fn a_note_that_is_deleted_from_its_file_is_taken_back() {
     let handoff = sandbox.handoff(&[]);
     assert_has(&handoff, &["Keep the first", "Keep the last"]);
     assert_lacks(&handoff, &["Drop the table"]);
+
+    sandbox.ok(&["note", "add", &"Long ".repeat(2_000), "--session", "main"]);
+    sandbox.handoff(&[]);
+    let edited = std::fs::read_to_string(&file)
+        .unwrap()
+        .replace("the first", "the worst");
+    std::fs::write(&file, edited).unwrap();
+    assert_eq!(sandbox.json(&["search", "first"]), json!([]));
 }
 
 #[test]
