@@ -17,7 +17,7 @@ use crate::store::Store;
 pub struct Context {
     pub env: Env,
     pub project: Project,
-    pub settings: Loaded,
+    pub settings: Arc<Loaded>,
     warnings: Arc<Mutex<Vec<String>>>,
     real_home: Arc<OnceLock<Option<PathBuf>>>,
 }
@@ -31,7 +31,7 @@ impl Context {
         Ok(Self {
             env,
             project,
-            settings,
+            settings: settings.into(),
             warnings,
             real_home: Arc::default(),
         })

@@ -13,6 +13,7 @@ use crate::redact::Redacted;
 use crate::safe;
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Build and ask caches of Markdown, whose answers never change
     #[command(subcommand)]
@@ -20,6 +21,7 @@ pub enum Command {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Action {
     /// Build a cache from every .md file in a folder
     Build {

@@ -16,6 +16,7 @@ use crate::redact::{Exclusions, Level, Redacted, Redactor};
 use crate::safe;
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Print the settings in force, and where each comes from
     Show,

@@ -8,6 +8,7 @@ use crate::mcp::{self, Offer};
 use crate::notes;
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Serve cb's tools to an agent, over MCP on stdin and stdout
     Mcp {

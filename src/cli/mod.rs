@@ -47,6 +47,7 @@ pub struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 enum Command {
     #[command(flatten)]
     InProject(ProjectCommand),
@@ -61,6 +62,7 @@ enum Command {
 
 /// The commands that cannot run unless the settings load.
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 enum ProjectCommand {
     /// Carry a session on in another agent
     Continue(continue_::Args),

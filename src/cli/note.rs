@@ -46,6 +46,7 @@ pub struct Store {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Action {
     /// Leave a note
     Add {

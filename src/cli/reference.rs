@@ -14,6 +14,7 @@ use super::console::Console;
 use crate::error::{IoContext, Result};
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Print a shell's completion script, or the man page
     Completions {

@@ -18,6 +18,7 @@ use crate::repos::{Here, Registrar, check};
 use crate::safe;
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Share context and contracts across repositories
     #[command(subcommand)]
@@ -25,6 +26,7 @@ pub enum Command {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Action {
     /// Create this repo's .context folder, and register the repo
     Init(Entry),

@@ -29,7 +29,7 @@ pub fn check(
         &[],
     )?;
     (scratch.env, scratch.project) = (context.env.clone(), context.project.clone());
-    scratch.settings.config = context.config().clone();
+    std::sync::Arc::make_mut(&mut scratch.settings).config = context.config().clone();
 
     let history = History::open(&scratch)?;
     for (agent, report) in agents::ALL

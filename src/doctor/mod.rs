@@ -127,8 +127,7 @@ pub fn context(env: Env, overrides: &Overrides) -> Result<(Context, Option<Error
     )?;
     // The settings that did not load may forbid reading a history.
     for name in agents::names() {
-        context
-            .settings
+        std::sync::Arc::make_mut(&mut context.settings)
             .config
             .agents
             .entry(name.into())

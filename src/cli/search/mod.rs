@@ -16,6 +16,7 @@ use crate::history::Scope;
 use crate::safe;
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Search this project's docs, history, notes and shared context
     Search(Search),

@@ -18,6 +18,7 @@ use crate::mcp::Offer;
 use crate::{platform, process};
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Register cb's server, hooks and skills with your agents
     Integrate(integrate::Args),

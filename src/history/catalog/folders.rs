@@ -40,9 +40,11 @@ impl Known {
             "SELECT folder, listed, iif(thread_count = others AND folder NOT IN ( \
                  SELECT folder FROM sessions JOIN threads ON session = key \
                  WHERE sessions.project = ?1 AND folder IS NOT NULL), stamp, NULL) \
-             FROM (SELECT folder, count(*) AS listed, \
-                 sum(instr(own_project, ?1) != 1 AND instr(?1, own_project) != 1) AS others FROM threads \
-                 WHERE folder IS NOT NULL GROUP BY folder) \
+             FROM (SELECT folder, sum(count) AS listed, \
+                     sum(count * (instr(own_project, ?1) != 1 AND instr(?1, own_project) != 1)) AS others \
+                 FROM (SELECT folder, own_project, count(*) AS count FROM threads \
+                     WHERE folder IS NOT NULL GROUP BY folder, own_project) \
+                 GROUP BY folder) \
              LEFT JOIN folders USING (folder)",
         )?;
         let (mut stamps, mut nearby_threads) = (HashMap::default(), 0);

@@ -21,8 +21,16 @@ pub enum Scope {
     Everywhere,
 }
 
-/// Holds for a session in scope, given the project as `?1`, or NULL for every project.
-const IN_SCOPE: &str = "(?1 IS NULL OR project = ?1 OR (project IS NULL AND agent = 'notes'))";
+impl Scope {
+    /// Returns what holds for a session in scope, given the project as `?1`, or NULL for every one.
+    fn condition(self) -> &'static str {
+        match self {
+            Self::Project => "(project = ?1 OR (project IS NULL AND agent = 'notes'))",
+            Self::Everywhere => "?1 IS NULL",
+        }
+    }
+}
+
 /// How many unreadable threads are named in one command.
 const NAMED_PROBLEMS: usize = 3;
 
@@ -41,7 +49,10 @@ impl History<'_> {
     ) -> Result<Vec<Session>> {
         let involved =
             "(?2 IS NULL OR agent = ?2 OR key IN (SELECT session FROM links WHERE agent = ?2))";
-        let (wanted, project) = (format!("{IN_SCOPE} AND {involved}"), self.project_in(scope));
+        let (wanted, project) = (
+            format!("{} AND {involved}", scope.condition()),
+            self.project_in(scope),
+        );
         let Some(limit) = limit else {
             return self.select(&wanted, params![project, agent]);
         };
@@ -57,8 +68,9 @@ impl History<'_> {
     /// Lists how far each session has come, in no order.
     pub fn progress(&self, scope: Scope) -> Result<Vec<Progress>> {
         let query = format!(
-            "SELECT {} FROM sessions WHERE {IN_SCOPE}",
-            Progress::COLUMNS
+            "SELECT {} FROM sessions WHERE {}",
+            Progress::COLUMNS,
+            scope.condition()
         );
         let mut select = self.store.prepare_cached(&query)?;
         let rows = select.query_map([self.project_in(scope)], Progress::from_row)?;
@@ -115,7 +127,7 @@ impl History<'_> {
         ];
         for (scope, test) in attempts {
             let mut found = self.select(
-                &format!("{IN_SCOPE} AND {test}"),
+                &format!("{} AND {test}", scope.condition()),
                 params![self.project_in(scope), name],
             )?;
             if let Some(exact) = found.iter().position(|session| session.id == name) {
