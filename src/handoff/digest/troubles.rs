@@ -36,7 +36,7 @@ impl Troubles {
                 command,
                 exit_code: Some(0),
                 ..
-            } if !self.0.is_empty() => {
+            } if self.may_be_tried_by(command) => {
                 // A filter's exit code says nothing of what it was fed, but git's failure would show.
                 let is_sure = !command.contains(" | ")
                     || shell::split(command).iter().any(|it| git_aim(it).is_some());
@@ -89,8 +89,20 @@ impl Troubles {
         self.0.truncate(TROUBLES_LIMIT);
     }
 
+    /// Rules out most of a long session's commands without parsing them.
+    fn may_be_tried_by(&self, what: &str) -> bool {
+        self.0.iter().any(|trouble| {
+            trouble.what == what
+                || trouble
+                    .aim
+                    .split(' ')
+                    .take(2)
+                    .all(|word| what.contains(word))
+        })
+    }
+
     fn clear(&mut self, at: At, what: &str) {
-        if self.0.is_empty() {
+        if !self.may_be_tried_by(what) {
             return;
         }
         let aim = aim_of(what);
