@@ -208,13 +208,17 @@ fn pipelined_calls_take_effect_in_order_and_are_answered_after_input_ends() {
             json!({"agent": "a", "session_id": session, "text": text}),
         );
     }
-    mcp.send_call(
+    let id = mcp.send_call(
         "read_shared_context",
         json!({"limit": 200, "format": "json"}),
     );
     let answers = mcp.finish().ok();
     assert_eq!(answers.lines().count(), 41);
-    let last: Value = serde_json::from_str(answers.lines().last().unwrap()).unwrap();
+    // Calls take effect in order, but their answers may pass each other.
+    let mut answers = answers
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let last = answers.find(|answer| answer["id"] == id).unwrap();
     let read: Value = serde_json::from_str(&Answer::of(&last["result"]).text()).unwrap();
     assert_eq!(column(&read["entries"], "text"), written);
 }
