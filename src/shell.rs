@@ -124,6 +124,11 @@ pub fn split(line: &str) -> Vec<Command> {
     split_at_depth(line, 0)
 }
 
+/// Groups commands into those that pipes join.
+pub fn pipelines(commands: &[Command]) -> impl DoubleEndedIterator<Item = &[Command]> {
+    commands.split_inclusive(|each| !each.piped)
+}
+
 fn split_at_depth(line: &str, depth: usize) -> Vec<Command> {
     let mut parser = Parser {
         line,

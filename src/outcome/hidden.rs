@@ -1,6 +1,7 @@
 //! A command that is no check and failed, though the `| tail` after it gave exit code 0.
 
 use super::PRINTERS;
+use super::findings::starts_with_any;
 use crate::shell::{self, Command};
 
 const FILTERS: [&str; 4] = ["tail", "head", "tee", "cat"];
@@ -41,14 +42,14 @@ pub fn hidden_error(line: &str, output: &str) -> Option<String> {
     let is_raised = last.first()?.split(':').next().is_some_and(|name| {
         !name.contains(' ') && (name.ends_with("Error") || name.ends_with("Exception"))
     });
-    let gives_up = |text: &&str| LAST_WORDS.iter().any(|start| text.starts_with(start));
+    let gives_up = |text: &&str| starts_with_any(text, &LAST_WORDS);
     // git may add a few lines of its own after `fatal:`.
     let is_fatal = last.iter().any(|text| text.starts_with("fatal: "));
     if !(is_raised || is_fatal || last.first().is_some_and(gives_up)) {
         return None;
     }
     let commands = shell::split(line);
-    let stages = commands.split_inclusive(|each| !each.piped).next_back()?;
+    let stages = shell::pipelines(&commands).next_back()?;
     let (program, filters) = stages.split_first()?;
     let is_filter = |each: &Command| FILTERS.contains(&each.program());
     let is_viewer = PRINTERS.contains(&program.program())

@@ -45,7 +45,7 @@ impl Logged {
         })
     }
 
-    pub fn is_in(&self, path: &str) -> bool {
+    pub fn is_in(&self, path: impl AsRef<Path>) -> bool {
         let folder = Path::new(&self.folder);
         folder.join(path) == folder.join(&self.file)
     }
@@ -63,7 +63,7 @@ impl Logged {
                 && operands.filter(|it| it.parse::<u32>().is_err()).count() <= patterns
                 && stages.iter().all(|it| PRINTERS.contains(&it.program()))
         };
-        let pipelines = commands.split_inclusive(|each| !each.piped);
+        let pipelines = shell::pipelines(&commands);
         let mut busy = pipelines.filter(|stages| !IDLE.contains(&stages[0].program()));
         busy.next().is_some_and(shows_it) && busy.next().is_none()
     }

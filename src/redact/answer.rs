@@ -22,19 +22,18 @@ pub fn learn_answer(question: &str, answer: &str, found: &mut Vec<Fingerprint>) 
     let sentences = sentences.flat_map(|text| text.split_inclusive(['?', '!']));
     let words: Vec<&str> = answer.split_whitespace().map(bare).collect();
     // However the last sentence speaks of a secret, an answer of mere noise gives it.
-    let is_noise = matches!(words[..], [word] if looks(word) >= Some(Looks::Random));
-    let last = sentences
-        .clone()
-        .filter(|it| !it.trim().is_empty())
-        .last()
-        .unwrap_or_default();
-    let subject = if mentions(last, "it") { question } else { last };
-    let spoken_of = || is_noise.then(|| Cue::strongest_in(subject))?;
-    let Some(cue) = sentences
-        .filter_map(secret_asked_for)
-        .min()
-        .or_else(spoken_of)
-    else {
+    let spoken_of = || {
+        if !matches!(words[..], [word] if looks(word) >= Some(Looks::Random)) {
+            return None;
+        }
+        let last = sentences
+            .clone()
+            .filter(|it| !it.trim().is_empty())
+            .last()?;
+        Cue::strongest_in(if mentions(last, "it") { question } else { last })
+    };
+    let asked_for = sentences.clone().filter_map(secret_asked_for).min();
+    let Some(cue) = asked_for.or_else(spoken_of) else {
         return;
     };
     let tie = if words.len() <= 4 {

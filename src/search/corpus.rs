@@ -38,8 +38,8 @@ pub(super) struct Span {
 pub(super) struct View<'a> {
     pub segment: &'a Reader,
     spans: Vec<Span>,
-    /// Whether the spans cover all of it.
-    is_whole: bool,
+    /// How many of its chunks lie in no span.
+    left_out: usize,
 }
 
 /// Documents to search. They are numbered in the order in which they are added, and ties in rank
@@ -87,18 +87,17 @@ impl<'a> Corpus<'a> {
                     self.views.push(View {
                         segment: segment.reader().map_err(failed)?,
                         spans: Vec::new(),
-                        is_whole: false,
+                        left_out: segment.chunk_count(),
                     });
                     *unopened.insert(self.views.len() - 1)
                 }
             };
+            self.views[view].left_out -= span.chunks.len();
             self.views[view].spans.push(span.clone());
             self.spans.push((view, span));
         }
         for view in &mut self.views[first_view..] {
             view.spans.sort_by_key(|span| span.chunks.start);
-            let covered: usize = view.spans.iter().map(|span| span.chunks.len()).sum();
-            view.is_whole = covered == view.segment.chunk_count();
         }
         Ok(())
     }
@@ -175,9 +174,9 @@ impl<'a> Corpus<'a> {
 
     /// Counts the chunks that hold a term.
     fn count(&self, located: &Located) -> io::Result<usize> {
-        let count = |(view, field, term): (&View<'_>, Field, &TermInfo)| match view.is_whole {
-            true => Ok(term.doc_freq as usize),
-            false => Ok(view.occurrences(field, term)?.count()),
+        let count = |(view, field, term): (&View<'_>, Field, &TermInfo)| match view.left_out {
+            0 => Ok(term.doc_freq as usize),
+            _ => Ok(view.occurrences(field, term)?.count()),
         };
         self.lists(located).map(count).sum()
     }

@@ -78,7 +78,7 @@ impl History<'_> {
             self.list(difference, &listings)?;
             // A new thread can carry another project's session on in this one.
             let is_ours = |now: Known| passed.iter().any(|&it| now.foreign_stamp(it).is_none());
-            if self.known_folders(scope)?.is_some_and(is_ours) {
+            if !passed.is_empty() && self.known_folders(scope)?.is_some_and(is_ours) {
                 return self.refresh(Scope::Everywhere);
             }
         }

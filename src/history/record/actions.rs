@@ -48,7 +48,8 @@ impl Recorder<'_, '_> {
             .into_iter()
             .chain(&previous)
             .any(|path| self.is_excluded(path));
-        let given = self.cwd().join(&path).to_string_lossy().into_owned();
+        let is_log = change == FileChange::Read
+            && (self.bookmark.logged.as_ref()).is_some_and(|it| it.is_in(self.cwd().join(&path)));
         let spell = |path: String| self.place.spell(self.cwd(), &path);
         let (path, previous_path) = (spell(path), previous.map(spell));
         if is_excluded {
@@ -64,7 +65,7 @@ impl Recorder<'_, '_> {
         }
         let body = if is_excluded { "" } else { &body };
         self.bookmark.logged.take_if(|_| change != FileChange::Read);
-        let logged = self.bookmark.logged.as_ref().filter(|it| it.is_in(&given));
+        let logged = self.bookmark.logged.as_ref().filter(|_| is_log);
         let sequel = logged.and_then(|logged| {
             let report = logged.report_of_numbered(&self.redactor.text(body))?;
             Some(Payload::TestRun {

@@ -25,7 +25,7 @@ pub fn split(command: &str, output: &str) -> Option<Screened> {
         return None;
     }
     let commands = shell::split(command);
-    let pipelines = commands.split_inclusive(|each| !each.piped);
+    let pipelines = shell::pipelines(&commands);
     let sources = pipelines.filter_map(|stages| {
         let mut stages = stages.iter();
         stages.rfind(|each| !each.substituted && !listed(FILTERS, each.program()))

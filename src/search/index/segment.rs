@@ -156,10 +156,6 @@ impl Reader {
         })
     }
 
-    pub fn chunk_count(&self) -> usize {
-        self.lengths.len() / 2
-    }
-
     #[inline]
     pub fn length(&self, chunk: u32) -> u16 {
         u16::from_le_bytes(self.lengths.as_chunks().0[chunk as usize])
